@@ -1,0 +1,45 @@
+# One static library for each folder, and the rule that includes point one way.
+
+# Adds the library for `folder` (and its subfolders), which may use the folders in ARGN. A `.proto`
+# in the folder is compiled; its header is included by its path from the root, as `.pb.h`.
+function(hlod_layer folder)
+  string(REPLACE "/" "_" name "hlod_${folder}")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.proto)
+  foreach(proto ${protos})
+    string(REGEX REPLACE "proto$" "pb" stem ${HLOD_GENERATED}/${proto})
+    add_custom_command(OUTPUT ${stem}.cc ${stem}.h DEPENDS ${proto}
+      COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${HLOD_GENERATED} ${proto})
+    set_source_files_properties(${stem}.cc PROPERTIES
+      SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
+    list(APPEND sources ${stem}.cc)
+  endforeach()
+  if(sources)
+    add_library(${name} STATIC ${sources})
+    set(scope PUBLIC)
+  else()
+    add_library(${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  list(TRANSFORM ARGN REPLACE "/" "_" OUTPUT_VARIABLE used)
+  list(TRANSFORM used PREPEND hlod_)
+  target_link_libraries(${name} ${scope} ${used} hlod_options)
+  hlod_check_includes(${folder} ${ARGN})
+endfunction()
+
+# Stops the build when a file in `folder` includes a project folder that is not in ARGN.
+function(hlod_check_includes folder)
+  set(allowed ${folder} ${ARGN})
+  if("analysis/facts" IN_LIST allowed)
+    list(APPEND allowed "analysis/[a-z]+\\.h")
+  endif()
+  list(JOIN allowed "|" pattern)
+  file(GLOB_RECURSE files ${folder}/*.cc ${folder}/*.h)
+  foreach(file ${files})
+    file(STRINGS ${file} includes REGEX "^#include \"(analysis|daemon|protocol|tests)/")
+    list(FILTER includes EXCLUDE REGEX "\"(${pattern})")
+    if(includes)
+      message(FATAL_ERROR "${file} includes a layer that it may not use: ${includes}")
+    endif()
+  endforeach()
+endfunction()
