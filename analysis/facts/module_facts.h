@@ -1,0 +1,71 @@
+// One module of a snapshot, and whatever has been worked out about it so far.
+//
+// The other files of this folder each ask one engine a question through `Memo`, so an answer is
+// computed when first wanted, once, and from the answers that it needs.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <typeinfo>
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/ir/content_keys.h"
+#include "analysis/ir/kernel_cache.h"
+#include "analysis/ir/module.h"
+#include "analysis/ir/traits.h"
+#include "analysis/ir/uses.h"
+#include "analysis/options.h"
+
+namespace hlod {
+
+class StackFrames;
+
+// Thread-safe. Anything that runs an engine throws `Cancelled` once the snapshot is cancelled.
+class ModuleFacts {
+ public:
+  ModuleFacts(std::shared_ptr<const Module> module, std::shared_ptr<const Options> options,
+              std::shared_ptr<KernelCache> cache, std::shared_ptr<const Cancellation> cancellation);
+  ~ModuleFacts();
+
+  const Module& module() const { return *module_; }
+  const Options& options() const { return *options_; }
+  KernelCache& cache() const { return *cache_; }
+  const Cancellation& cancellation() const { return *cancellation_; }
+
+  // Each takes one quick pass over the module, and is never cancelled.
+  const Uses& uses() const;
+  const ContentKeys& keys() const;
+  const StackFrames& frames() const;
+  // As detected, but with the stage that the options choose.
+  const ModuleTraits& traits() const;
+
+  // Facts about a scratch module made from this one, such as a forecast.
+  std::unique_ptr<ModuleFacts> Derive(std::shared_ptr<const Module> scratch, Options options) const;
+
+  // The one `Fact` of this module. A second thread waits for the first to compute it.
+  template <typename Fact, typename Compute>
+  const Fact& Memo(Compute compute) const {
+    return *static_cast<const Fact*>(
+        Lookup(typeid(Fact), [&] { return std::make_shared<const Fact>(compute()); }));
+  }
+  // Null unless it has been computed. Never waits.
+  template <typename Fact>
+  const Fact* Peek() const {
+    return static_cast<const Fact*>(Finished(typeid(Fact)));
+  }
+
+ private:
+  const void* Lookup(const std::type_info& type,
+                     const std::function<std::shared_ptr<const void>()>& compute) const;
+  const void* Finished(const std::type_info& type) const;
+
+  std::shared_ptr<const Module> module_;
+  std::shared_ptr<const Options> options_;
+  std::shared_ptr<KernelCache> cache_;
+  std::shared_ptr<const Cancellation> cancellation_;
+  struct Table;
+  std::unique_ptr<Table> table_;
+};
+
+}  // namespace hlod

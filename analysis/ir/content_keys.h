@@ -1,0 +1,28 @@
+// Hashes of what instructions compute, ignoring names, metadata and position.
+
+#pragma once
+
+#include <cstdint>
+
+#include "analysis/ir/module.h"
+
+namespace hlod {
+
+// Mixes two hashes; the order matters. The result is the same in every process.
+uint64_t CombineKeys(uint64_t first, uint64_t second);
+
+class ContentKeys {
+ public:
+  explicit ContentKeys(const Module& module);
+
+  // Covers the opcode, shape, attributes (the backend config too), operand shapes, which operands
+  // are the same, and everything called. It does not cover what makes the operands.
+  uint64_t Of(InstructionId id) const { return instructions_[id]; }
+  uint64_t Of(ComputationId id) const { return computations_[id]; }
+
+ private:
+  PerInstruction<uint64_t> instructions_;
+  PerComputation<uint64_t> computations_;
+};
+
+}  // namespace hlod

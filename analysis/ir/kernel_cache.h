@@ -1,0 +1,37 @@
+// Engine results by a kernel's content, shared by all documents and versions of a process.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <typeinfo>
+
+namespace hlod {
+
+// Thread-safe and bounded: the entries unused for longest go first.
+class KernelCache {
+ public:
+  KernelCache();
+  ~KernelCache();
+
+  // `key` must cover all that the result depends on: content, device and settings. A result holds
+  // no id, view or pointer into a module. Two threads may both compute it.
+  template <typename Result, typename Compute>
+  std::shared_ptr<const Result> GetOrCompute(uint64_t key, Compute compute) {
+    if (auto found = Find(typeid(Result), key)) {
+      return std::static_pointer_cast<const Result>(found);
+    }
+    auto result = std::make_shared<const Result>(compute());
+    Insert(typeid(Result), key, result);
+    return result;
+  }
+
+ private:
+  std::shared_ptr<const void> Find(const std::type_info& type, uint64_t key);
+  void Insert(const std::type_info& type, uint64_t key, std::shared_ptr<const void> result);
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace hlod

@@ -1,0 +1,54 @@
+// One version of a document's text, in chunks that it shares with other versions.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/diagnostics/span.h"
+
+namespace hlod {
+
+// Whole lines of a document.
+struct TextChunk {
+  std::string_view text;
+  uint32_t line_breaks = 0;
+  std::shared_ptr<const void> storage;  // Keeps `text` alive.
+};
+
+// Immutable and thread-safe. Lines count from 0 and end with LF, CRLF or a lone CR, as in LSP.
+class SourceText {
+ public:
+  explicit SourceText(std::vector<std::shared_ptr<const TextChunk>> chunks);
+
+  uint32_t size() const { return starts_.back(); }
+  uint32_t line_count() const { return first_lines_.back() + 1; }
+  // Offsets and lines past the end are taken as the end.
+  uint32_t LineAt(uint32_t offset) const;
+  uint32_t StartOfLine(uint32_t line) const;
+  // Without its line break. A piece of the document.
+  std::string_view Line(uint32_t line) const;
+  std::string Read(Span span) const;
+  // Where a view into the document lies; nothing for a view into anything else.
+  std::optional<Span> Locate(std::string_view piece) const;
+
+  const std::vector<std::shared_ptr<const TextChunk>>& chunks() const { return chunks_; }
+  size_t ChunkAt(uint32_t offset) const;
+  uint32_t StartOfChunk(size_t chunk) const { return starts_[chunk]; }
+
+ private:
+  const std::vector<uint32_t>& LineStartsOf(size_t chunk) const;
+
+  std::vector<std::shared_ptr<const TextChunk>> chunks_;
+  std::vector<uint32_t> starts_;       // Of each chunk, then the size.
+  std::vector<uint32_t> first_lines_;  // Likewise.
+  struct Index;
+  std::shared_ptr<Index> index_;  // Built on demand.
+};
+
+}  // namespace hlod
