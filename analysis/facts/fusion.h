@@ -1,0 +1,14 @@
+// The kernels of a module, and what keeps them apart.
+
+#pragma once
+
+#include "analysis/facts/module_facts.h"
+#include "analysis/fusion/plan.h"
+
+namespace hlod {
+
+// The backend chooses between XLA:CPU's rules and XLA:GPU's, and the stage between running the
+// pass and explaining the fusions that the text has. Empty for a TPU module.
+const fusion::Plan& FusionOf(const ModuleFacts& facts);
+
+}  // namespace hlod
