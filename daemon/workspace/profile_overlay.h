@@ -1,0 +1,46 @@
+// A profile laid over a module: which instruction each measured event belongs to.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "analysis/facts/module_facts.h"
+#include "daemon/workspace/profile.h"
+
+namespace hlod::workspace {
+
+struct Measurement {
+  int64_t calls = 0;   // In the whole profile. 0 when no event was matched to the instruction.
+  double time_us = 0;  // Of one call, on average; the sum when a call launches several kernels.
+  bool far_slower = false;  // Than its estimate, and by enough to matter for the module.
+};
+
+// The events of one name that no instruction could be shown to have launched.
+struct UnmatchedEvents {
+  std::string name;
+  int64_t calls = 0;
+  double total_us = 0;
+};
+
+struct ProfileOverlay {
+  double matched_share() const { return total_us > 0 ? matched_us / total_us : 0; }
+
+  PerInstruction<Measurement> measurements;
+  int64_t runs = 0;  // Of the module.
+  // The module's GPU time, over all runs.
+  double total_us = 0;
+  double matched_us = 0;
+  std::vector<UnmatchedEvents> unmatched;  // Longest first.
+};
+
+// Fails, saying why, unless the module is compiled and the profile has events of it.
+absl::StatusOr<ProfileOverlay> LayOver(const Profile& profile, const ModuleFacts& facts);
+
+// One plain line: the runs, measured against estimated time, and what is matched.
+std::string Summarize(const ProfileOverlay& overlay, const ModuleFacts& facts);
+
+}  // namespace hlod::workspace
