@@ -1,0 +1,88 @@
+// How long one kernel takes: hlod's own model, fitted to measurements. It is the figure that users
+// see. What XLA believes, and decides by, is in the `xla_*` files.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "analysis/ir/kernel_view.h"
+#include "analysis/target/device.h"
+
+namespace hlod::latency {
+
+// What a kernel spends time on.
+enum class Resource : uint8_t {
+  kLaunch,   // The floor under every kernel's duration.
+  kDram,     // Bytes to and from device memory.
+  kL2,       // Bytes through L2, repeats and partly used sectors included.
+  kVector,   // Ordinary instructions: arithmetic, addressing, shared memory.
+  kSpecial,  // The special-function units, and conversions.
+  kMatrix,   // The matrix units.
+  kLatency,  // Steps that wait for each other: waves of blocks, loops, barriers, atomics.
+  kNetwork,  // Of collectives, and of copies to and from the host.
+};
+inline constexpr int kResourceCount = 8;
+
+// For a table of terms: "launch", "DRAM", "L2", "vector units", ...
+std::string_view NameOf(Resource resource);
+// For JSON and "...-bound": "launch", "memory", "compute", "latency" or "communication".
+std::string_view BoundName(Resource resource);
+
+struct GemmShape {
+  int64_t batch = 1, m = 1, n = 1, k = 1;
+  ElementType type = ElementType::kUnknown;  // What is multiplied.
+  bool matrix_units = false;
+};
+
+// It holds no pointer into a module.
+struct KernelTime {
+  double term(Resource resource) const { return terms[static_cast<int>(resource)]; }
+
+  double us = 0;  // One execution on the device, without the gap before the next launch.
+  // Microseconds that each resource needs alone. All but the launch overlap in part, so they add
+  // up to more than `us`.
+  std::array<double, kResourceCount> terms = {};
+  Resource bound = Resource::kLaunch;
+
+  std::string_view family;  // "loop", "row reduction", "Triton GEMM", "cuBLAS", "sort", ...
+  double bytes_read = 0;    // Each byte once.
+  double bytes_written = 0;
+  double flops = 0;               // Of dots and convolutions, or else one for each operation.
+  double coalescing = 1;          // The share of the bytes fetched that are used.
+  double warm_share = 0;          // The share of `bytes_read` expected in L2 at the start.
+  int64_t blocks = 0;             // 0 when unknown.
+  double waves = 0;               // Blocks over those that the device holds at once.
+  int launches = 1;               // Library calls may make several.
+  std::optional<GemmShape> gemm;  // Also the implicit one of a convolution.
+};
+
+// How far a device's times can be trusted.
+enum class Confidence : uint8_t {
+  kMeasured,      // The model was fitted on this device.
+  kCalibrated,    // Scaled by the device's own microbenchmarks.
+  kExtrapolated,  // Scaled by its data sheet.
+  kRough,         // The nominal CPU.
+};
+Confidence ConfidenceFor(const target::Device& device);
+// "measured", "calibrated", "extrapolated", "rough".
+std::string_view NameOf(Confidence confidence);
+
+// Whether an instruction of an executed computation launches work of its own. False for free ones
+// (parameters, tuples, bitcasts, markers), control flow, async wrappers and communication.
+bool IsKernel(const Module& module, const Instruction& instruction);
+
+// The time of a fusion, a library call or a lone instruction, when run over and over by itself.
+// Nothing when it is opaque (an unknown custom call) or has a broken member. Not cached.
+std::optional<KernelTime> TimeKernel(const KernelView& kernel, const target::Device& device);
+
+// The idle time between two kernels on a stream.
+double LaunchGapUs(const target::Device& device);
+
+// The time to read and write that many bytes in order, from DRAM, with no launch.
+double StreamingUs(double bytes, const target::Device& device);
+
+}  // namespace hlod::latency
