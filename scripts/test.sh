@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Runs the unit tests, the end-to-end tests and the fuzzers.
+
+run_ctest() {
+  ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
+run_sanitized_tests() {
+  announce "Unit tests under ASan and UBSan"
+  configure_sanitized build-asan address,undefined
+  compile build-asan tests
+  run_ctest build-asan
+
+  announce "The server's tests under TSan"
+  configure_sanitized build-tsan thread
+  compile build-tsan hlod test_daemon_server
+  run_ctest build-tsan --tests-regex '^test_daemon_server$'
+}
+
+# Each finds its programs through these variables, and skips itself when one is empty.
+run_end_to_end_test() {
+  local file=tests/e2e/$1.test.mjs
+  [[ -f $file ]] || fail "there is no test '$1'; see ./dev help"
+  need_node_modules .
+  case $1 in
+    vscode)
+      CODE_SERVER=${CODE_SERVER-$(conda_program code-server code-server=4.114.0)}
+      [[ -z $CODE_SERVER ]] || make_vsix
+      ;;
+    neovim) NVIM_PROGRAM=${NVIM_PROGRAM-$(conda_program nvim nvim=0.12.2)} ;;
+    helix) HELIX=${HELIX-$(conda_program hx helix=25.07.1)} ;;
+  esac
+  export CODE_SERVER NVIM_PROGRAM HELIX
+  announce "End to end: $1"
+  HLOD=$PWD/build/hlod node "$file"
+}
+
+run_tests() {
+  if [[ ${1-} == --sanitize ]]; then
+    run_sanitized_tests
+    return
+  fi
+  local part parts=("$@")
+  if (($# == 0)); then
+    parts=(unit)
+    for part in tests/e2e/*.test.mjs; do
+      parts+=("$(basename "$part" .test.mjs)")
+    done
+  fi
+  if [[ " ${parts[*]} " == *" unit "* ]]; then
+    build all tests
+  else
+    build hlod
+  fi
+  for part in "${parts[@]}"; do
+    if [[ $part == unit ]]; then
+      announce "Unit tests"
+      run_ctest build
+    else
+      run_end_to_end_test "$part"
+    fi
+  done
+}
+
+# What the fuzzers learn stays in build-fuzz/corpus, and a failing input in build-fuzz.
+run_fuzzers() {
+  local seconds=${1-1200} fuzzer
+  [[ $seconds =~ ^[1-9][0-9]*$ ]] || fail "'$seconds' is not a number of seconds"
+  configure_sanitized build-fuzz address,undefined -DHLOD_FUZZ=ON
+  compile build-fuzz hlo_fuzzer json_rpc_fuzzer
+  for fuzzer in hlo_fuzzer json_rpc_fuzzer; do
+    announce "$fuzzer, for $seconds s"
+    mkdir -p "build-fuzz/corpus/$fuzzer"
+    "build-fuzz/tests/$fuzzer" -max_total_time="$seconds" -max_len=16384 -timeout=20 \
+      -artifact_prefix=build-fuzz/ "build-fuzz/corpus/$fuzzer" tests/data examples
+  done
+}
