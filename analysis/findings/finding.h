@@ -1,0 +1,46 @@
+// A performance finding before it is known to be worth showing, and the gate that decides.
+
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "analysis/diagnostics/diagnostic.h"
+#include "analysis/ir/module.h"
+#include "analysis/ir/traits.h"
+#include "analysis/options.h"
+
+namespace hlod::findings {
+
+struct Finding {
+  Rule rule;
+  InstructionId at;
+  // Findings of one rule with the same key have one cause, and become one diagnostic. A content
+  // key of `at` groups identical layers. Without a key, it stands alone.
+  std::optional<uint64_t> group;
+  // What it wastes in one run of the module, trip counts included. A group adds its members' up.
+  double time_us = 0;
+  double peak_bytes = 0;  // Its part of the peak of memory.
+  // Shown whatever it costs: the estimate does not see its cost, or the user asked for all.
+  bool ungated = false;
+  // Called only for the costliest member of a group that is shown. The message says what happens;
+  // the gate appends the count and the cost, as in ": ~5.0 ms, 42% of the module".
+  std::function<Diagnostic()> describe;
+};
+
+using Findings = std::vector<Finding>;
+
+// What costs are shares of. Zero where unknown.
+struct Totals {
+  double time_us = 0;
+  double peak_bytes = 0;
+};
+
+// Drops rules that are off or do not apply to the stage and backend, groups, drops groups below
+// the thresholds, and keeps the costliest `max_findings`, saying how many more there are. Ungated
+// notes are not capped: they were asked for.
+Diagnostics Gate(const Module& module, const Findings& findings, const Totals& totals,
+                 const ModuleTraits& traits, const Options& options);
+
+}  // namespace hlod::findings

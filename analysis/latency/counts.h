@@ -1,0 +1,48 @@
+// FLOPs, transcendentals and bytes accessed, as XLA's generic cost analysis counts them.
+
+#pragma once
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/ir/module.h"
+
+namespace hlod::latency {
+
+// Exact below 2^53. A loop's body counts once.
+struct Counts {
+  Counts& operator+=(const Counts& other);
+
+  double flops = 0;
+  double transcendentals = 0;
+  double bytes = 0;
+  // Custom calls and broken instructions, which add nothing above. XLA adds -1 for each.
+  double uncounted = 0;
+};
+
+struct ModuleCounts {
+  PerInstruction<Counts> instructions;  // With whatever each calls.
+  PerComputation<Counts> computations;
+  Counts total;  // The entry's.
+};
+
+ModuleCounts CountModule(const Module& module, const Cancellation& cancellation);
+
+// XLA's size of a shape: a tuple is its table of pointers, and a dynamic array has its sizes too.
+int64_t BufferBytes(const Shape& shape);
+// The same, summed over the leaves.
+double LeafBytes(const Shape& shape);
+
+// A multiply-add is two. For `dot`, `scaled-dot` and `ragged-dot`.
+double DotFlops(const Module& module, const Instruction& dot);
+// Also for a custom call with a convolution's attributes, given the shapes in their forward roles.
+// Products with padding or with the holes of a dilation are free.
+double ConvolutionFlops(const Instruction& convolution, const Shape& input, const Shape& kernel,
+                        const Shape& output);
+
+struct Traffic {
+  double read = 0;
+  double written = 0;
+};
+// The two halves of a fusion's `bytes`.
+Traffic FusionTraffic(const Module& module, const Instruction& fusion);
+
+}  // namespace hlod::latency

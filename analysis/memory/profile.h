@@ -1,0 +1,81 @@
+// How much device memory a module needs, when, and for what.
+
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/ir/module.h"
+#include "analysis/ir/uses.h"
+
+namespace hlod::memory {
+
+enum class BufferKind : uint8_t {
+  kArgument,
+  kDonated,  // An argument whose memory an output takes over.
+  kOutput,
+  kTemporary,
+  kConstant,
+};
+// "argument", "donated", "output", "temporary", "constant".
+std::string_view NameOf(BufferKind kind);
+
+// Storage, with every tuple element, loop state and in-place update that shares it counted once.
+struct Buffer {
+  int64_t bytes = 0;
+  const Shape* shape = nullptr;
+  BufferKind kind = BufferKind::kTemporary;
+  InstructionId definition;  // The first instruction to hold it.
+  // What it is best named after: the op that fills it, found through tuples, loops and copies.
+  InstructionId writer;
+  InstructionId last_use;  // Invalid when nothing reads it.
+  InstructionId loop;      // The first `while` that carries it, if any.
+  int first_step = 0;      // Its live range, closed, in `MemoryProfile::steps`.
+  int last_step = 0;
+  int64_t memory_space = 0;
+  // A temporary that lies in an output's memory before the output is written, and so adds nothing.
+  bool borrows_output = false;
+};
+
+// Bytes on one device, as JAX's `memory_analysis()` has them.
+struct MemorySummary {
+  int64_t argument = 0;
+  int64_t output = 0;
+  int64_t alias = 0;
+  // Only for scheduled text: before that, most intermediates will never exist.
+  std::optional<int64_t> temp;
+  int64_t constant = 0;
+
+  // What the device must hold.
+  int64_t peak() const { return argument + output - alias + temp.value_or(0) + constant; }
+};
+
+struct MemoryProfile {
+  // The buffers of all arrays in an instruction's result.
+  std::vector<const Buffer*> BuffersOf(InstructionId id) const;
+  bool LiveAtPeak(const Buffer& buffer) const;
+
+  MemorySummary summary;
+  // Whether the text is scheduled. If not, `steps` is the text's order and a rough guide at best.
+  bool scheduled = false;
+  // Executed instructions in order, a callee's before its caller, a loop's body once.
+  std::vector<InstructionId> steps;
+  std::vector<int64_t> bytes_at_step;  // With arguments, outputs and constants, which always count.
+  int peak_step = 0;
+  std::vector<Buffer> buffers;  // Of arrays.
+  std::vector<int> at_peak;     // The buffers that hold memory at `peak_step`, largest first.
+
+  // For `BuffersOf`: where each instruction's entries start in `result_buffers`, then the size.
+  std::vector<uint32_t> result_starts;
+  std::vector<int> result_buffers;
+};
+
+// Arguments, outputs and donation only: quick, and right at every stage.
+MemorySummary SummarizeInterface(const Module& module);
+
+// By XLA:GPU's rules of buffer assignment.
+MemoryProfile ProfileMemory(const Module& module, const Uses& uses,
+                            const Cancellation& cancellation);
+
+}  // namespace hlod::memory
