@@ -1,0 +1,164 @@
+// Renders cards for terminals and for editors.
+
+#include "daemon/features/card.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+
+#include "analysis/diagnostics/format.h"
+
+namespace hlod::features {
+namespace {
+
+constexpr size_t kTerminalColumns = 100;
+
+// Escapes no more than it must, since some editors show Markdown nearly raw.
+bool StartsMarkup(std::string_view text, size_t at) {
+  const char before = at > 0 ? text[at - 1] : ' ';
+  const std::string_view rest = text.substr(at + 1);
+  const char after = rest.empty() ? ' ' : rest.front();
+  switch (text[at]) {
+    case '_':
+      return !absl::ascii_isalnum(before) || !absl::ascii_isalnum(after);
+    case '<':
+    case '&':
+      return after != ' ' || rest.empty();
+    case '(':
+      return before == ']' || before == '$' || at == 0;
+    case ':':
+      return rest.starts_with("//");
+    case '.':
+      return text.substr(0, at).ends_with("www");
+    case '#':
+    case '>':
+      return at == 0;
+    default:
+      return std::string_view("\\`*~|@").find(text[at]) != std::string_view::npos;
+  }
+}
+
+std::string EscapeMarkdown(std::string_view text) {
+  std::string escaped;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (StartsMarkup(text, at)) escaped += '\\';
+    escaped += text[at];
+  }
+  return escaped;
+}
+
+// Nothing can be escaped inside a code span, so its fence must outrun any backticks within.
+std::string CodeSpan(const std::string& text, bool in_table) {
+  const std::string fence(std::ranges::count(text, '`') + 1, '`');
+  const char* padding = fence.size() > 1 ? " " : "";
+  // A table is cut into cells before code is recognised, and a backslash would undo the escape.
+  const std::string body =
+      in_table ? absl::StrReplaceAll(text, {{"\\|", "\\ \\|"}, {"|", "\\|"}}) : text;
+  return absl::StrCat(fence, padding, body, padding, fence);
+}
+
+// Breaks at spaces so that lines fit a terminal; later lines start at column `indent`.
+std::string WrapAt(std::string_view text, size_t indent) {
+  const size_t width = kTerminalColumns - std::min(indent, kTerminalColumns / 2);
+  std::string wrapped;
+  while (text.size() > width) {
+    size_t space = text.rfind(' ', width);
+    if (space == std::string_view::npos) space = text.find(' ');
+    if (space == std::string_view::npos) break;
+    wrapped.append(text.substr(0, space)).append("\n").append(indent, ' ');
+    text.remove_prefix(space + 1);
+  }
+  return wrapped.append(text);
+}
+
+}  // namespace
+
+Phrase& Phrase::Append(Style style, std::string_view text, std::string link) {
+  if (text.empty()) return *this;
+  if (style == Style::kPlain && !runs_.empty() && runs_.back().style == Style::kPlain) {
+    runs_.back().text += Printable(text);
+  } else {
+    runs_.push_back({style, Printable(text), std::move(link)});
+  }
+  return *this;
+}
+
+std::string Phrase::PlainText() const {
+  std::string text;
+  for (const Run& run : runs_) text += run.text;
+  return text;
+}
+
+std::string Phrase::Markdown(bool in_table) const {
+  std::string text;
+  for (const Run& run : runs_) {
+    if (run.style == Style::kPlain) {
+      text += EscapeMarkdown(run.text);
+    } else if (run.style == Style::kStrong) {
+      absl::StrAppend(&text, "**", EscapeMarkdown(run.text), "**");
+    } else if (run.link.empty()) {
+      text += CodeSpan(run.text, in_table);
+    } else {
+      const std::string link = absl::StrReplaceAll(
+          run.link, {{"(", "%28"}, {")", "%29"}, {" ", "%20"}, {"|", "%7C"}, {"\n", "%0A"}});
+      absl::StrAppend(&text, "[", CodeSpan(run.text, in_table), "](", link, ")");
+    }
+  }
+  return text;
+}
+
+void Card::Lead(Phrase line) {
+  if (!line.empty()) lead_.push_back(std::move(line));
+}
+
+void Card::Row(std::string label, Phrase value) {
+  if (!value.empty()) rows_.push_back({Printable(label), std::move(value)});
+}
+
+std::string Card::Render(CardFormat format) const {
+  if (format == CardFormat::kPlainText) return RenderPlainText();
+  return RenderMarkdown(format == CardFormat::kMarkdownTable);
+}
+
+std::string_view Card::ShownLabel(size_t row) const {
+  if (row > 0 && rows_[row - 1].label == rows_[row].label) return {};
+  return rows_[row].label;
+}
+
+std::string Card::RenderPlainText() const {
+  std::string text;
+  for (const Phrase& line : lead_) absl::StrAppend(&text, WrapAt(line.PlainText(), 0), "\n");
+  if (!lead_.empty() && !rows_.empty()) text += '\n';
+  size_t indent = 0;
+  for (const LabelledRow& row : rows_) indent = std::max(indent, row.label.size() + 2);
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    std::string label(ShownLabel(row));
+    label.resize(indent, ' ');
+    absl::StrAppend(&text, label, WrapAt(rows_[row].value.PlainText(), indent), "\n");
+  }
+  return text;
+}
+
+std::string Card::RenderMarkdown(bool as_table) const {
+  std::string text;
+  for (const Phrase& line : lead_) absl::StrAppend(&text, line.Markdown(false), "  \n");
+  if (rows_.empty()) return text;
+  if (!lead_.empty()) text += '\n';
+  if (as_table) text += "| | |\n|:--|:--|\n";
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    const std::string label = Phrase().Stress(ShownLabel(row)).Markdown(as_table);
+    const std::string value = rows_[row].value.Markdown(as_table);
+    if (as_table) {
+      // Hover tables have no padding of their own.
+      absl::StrAppend(&text, "| ", label, "&nbsp;&nbsp; | ", value, " |\n");
+    } else {
+      absl::StrAppend(&text, label, label.empty() ? "" : ": ", value, "  \n");
+    }
+  }
+  return text;
+}
+
+}  // namespace hlod::features

@@ -1,0 +1,14 @@
+// Explains what is under the cursor: an instruction's cost, or any other piece in words.
+
+#pragma once
+
+#include <optional>
+
+#include "daemon/features/context.h"
+#include "protocol/messages.h"
+
+namespace hlod::features {
+
+std::optional<protocol::Hover> Hover(const Context& context, protocol::Position position);
+
+}  // namespace hlod::features
