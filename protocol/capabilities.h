@@ -10,6 +10,7 @@ struct ClientCapabilities {
   Encoding encoding = Encoding::kUtf16;
 
   bool markdown_hover = false;
+  bool markdown_tables = false;  // The renderer is known to draw them.
   bool markdown_completion = false;
   bool markdown_signature = false;
   bool snippets = false;
@@ -17,6 +18,7 @@ struct ClientCapabilities {
   bool hierarchical_symbols = false;
   bool line_folding_only = false;
   bool code_action_literals = false;
+  bool prepare_rename = false;
 
   bool related_information = false;
   bool code_description = false;
@@ -26,6 +28,7 @@ struct ClientCapabilities {
   bool watch_files = false;
   bool inlay_hint_refresh = false;
   bool show_document = false;
+  bool status_notification = false;  // Of `hlod/status`.
 };
 
 }  // namespace hlod::protocol

@@ -1,0 +1,265 @@
+#include "protocol/json.h"
+
+#include <algorithm>
+#include <span>
+
+namespace hlod::protocol {
+namespace {
+
+constexpr int kSnippetFormat = 2;
+
+// Plain text goes as a bare string, which clients without `MarkupContent` also read.
+void SetDocumentation(Json& json, const MarkupContent& text) {
+  if (!text.value.empty()) json["documentation"] = text.markdown ? Json(text) : Json(text.value);
+}
+
+void AppendFlat(const std::vector<DocumentSymbol>& symbols, const std::string& uri,
+                const std::string& container, Json& list) {
+  for (const DocumentSymbol& symbol : symbols) {
+    Json& json = list.emplace_back();
+    json["name"] = symbol.name;
+    json["kind"] = symbol.kind;
+    json["location"] = Location{uri, symbol.range};
+    if (!container.empty()) json["containerName"] = container;
+    AppendFlat(symbol.children, uri, symbol.name, list);
+  }
+}
+
+}  // namespace
+
+void to_json(Json& json, const Position& value) {
+  json["line"] = value.line;
+  json["character"] = value.character;
+}
+
+void to_json(Json& json, const Range& value) {
+  json["start"] = value.start;
+  json["end"] = value.end;
+}
+
+void to_json(Json& json, const Location& value) {
+  json["uri"] = value.uri;
+  json["range"] = value.range;
+}
+
+void to_json(Json& json, const MarkupContent& value) {
+  json["kind"] = value.markdown ? "markdown" : "plaintext";
+  json["value"] = value.value;
+}
+
+void to_json(Json& json, const TextEdit& value) {
+  json["range"] = value.range;
+  json["newText"] = value.new_text;
+}
+
+void to_json(Json& json, const WorkspaceEdit& value) {
+  json["changes"] = value.changes;
+}
+
+void to_json(Json& json, const RelatedInformation& value) {
+  json["location"] = value.location;
+  json["message"] = value.message;
+}
+
+void to_json(Json& json, const Diagnostic& value) {
+  json["range"] = value.range;
+  json["severity"] = value.severity;
+  json["message"] = value.message;
+  if (!value.code.empty()) json["code"] = value.code;
+  if (!value.related.empty()) json["relatedInformation"] = value.related;
+  json["source"] = "hlod";
+  if (!value.code_href.empty()) json["codeDescription"]["href"] = value.code_href;
+}
+
+void to_json(Json& json, const Hover& value) {
+  json["contents"] = value.contents;
+  json["range"] = value.range;
+}
+
+void to_json(Json& json, const InlayHint& value) {
+  json["position"] = value.position;
+  json["label"] = value.label;
+  if (!value.tooltip.empty()) json["tooltip"] = value.tooltip;
+  json["paddingLeft"] = value.padding_left;
+  json["paddingRight"] = value.padding_right;
+}
+
+void to_json(Json& json, const DocumentHighlight& value) {
+  json["range"] = value.range;
+  json["kind"] = value.kind;
+}
+
+void to_json(Json& json, const PreparedRename& value) {
+  json["range"] = value.range;
+  json["placeholder"] = value.placeholder;
+}
+
+void to_json(Json& json, const DocumentSymbol& value) {
+  json["name"] = value.name;
+  if (!value.detail.empty()) json["detail"] = value.detail;
+  json["kind"] = value.kind;
+  json["range"] = value.range;
+  json["selectionRange"] = value.selection_range;
+  if (!value.children.empty()) json["children"] = value.children;
+}
+
+void to_json(Json& json, const FoldingRange& value) {
+  json["startLine"] = value.start_line;
+  json["endLine"] = value.end_line;
+  if (!value.kind.empty()) json["kind"] = value.kind;
+}
+
+void to_json(Json& json, const SelectionRange& value) {
+  Json* link = nullptr;
+  for (const Range& range : value.innermost_first) {
+    link = link == nullptr ? &json : &(*link)["parent"];
+    (*link)["range"] = range;
+  }
+}
+
+void to_json(Json& json, const CallHierarchyItem& value) {
+  json["name"] = value.name;
+  if (!value.detail.empty()) json["detail"] = value.detail;
+  json["kind"] = value.kind;
+  json["uri"] = value.uri;
+  json["range"] = value.range;
+  json["selectionRange"] = value.selection_range;
+}
+
+void to_json(Json& json, const IncomingCall& value) {
+  json["from"] = value.from;
+  json["fromRanges"] = value.from_ranges;
+}
+
+void to_json(Json& json, const OutgoingCall& value) {
+  json["to"] = value.to;
+  json["fromRanges"] = value.from_ranges;
+}
+
+void to_json(Json& json, const SemanticTokensLegend& value) {
+  json["tokenTypes"] = value.token_types;
+  json["tokenModifiers"] = value.token_modifiers;
+}
+
+void to_json(Json& json, const SemanticTokens& value) {
+  json["data"] = value.data;
+}
+
+void to_json(Json& json, const CompletionItem& value) {
+  json["label"] = value.label;
+  json["kind"] = value.kind;
+  if (!value.detail.empty()) json["detail"] = value.detail;
+  if (!value.sort_text.empty()) json["sortText"] = value.sort_text;
+  if (!value.filter_text.empty()) json["filterText"] = value.filter_text;
+  if (value.text_edit) json["textEdit"] = *value.text_edit;
+  SetDocumentation(json, value.documentation);
+  if (value.snippet) json["insertTextFormat"] = kSnippetFormat;
+  if (value.preselect) json["preselect"] = true;
+}
+
+void to_json(Json& json, const CompletionList& value) {
+  json["isIncomplete"] = value.is_incomplete;
+  json["items"] = value.items;
+}
+
+void to_json(Json& json, const ParameterInformation& value) {
+  json["label"] = value.offsets ? Json(*value.offsets) : Json(value.label);
+  SetDocumentation(json, value.documentation);
+}
+
+void to_json(Json& json, const SignatureHelp& value) {
+  Json& signature = json["signatures"][0];
+  signature["label"] = value.label;
+  signature["parameters"] = value.parameters;
+  SetDocumentation(signature, value.documentation);
+  json["activeSignature"] = 0;
+  json["activeParameter"] = value.active_parameter;
+}
+
+void to_json(Json& json, const Command& value) {
+  json["title"] = value.title;
+  json["command"] = value.command;
+  Json& argument = json["arguments"][0];
+  argument["textDocument"]["uri"] = value.uri;
+  argument["position"] = value.position;
+}
+
+void to_json(Json& json, const CodeAction& value) {
+  json["title"] = value.title;
+  if (!value.kind.empty()) json["kind"] = value.kind;
+  if (!value.diagnostics.empty()) json["diagnostics"] = value.diagnostics;
+  if (value.edit) json["edit"] = *value.edit;
+  if (value.command) json["command"] = *value.command;
+  if (value.is_preferred) json["isPreferred"] = true;
+}
+
+void to_json(Json& json, const DocumentStatus& value) {
+  json["target"] = value.target;
+  json["targetName"] = value.target_name;
+  json["assumed"] = value.assumed;
+  json["stage"] = value.stage;
+  json["backend"] = value.backend;
+  json["summary"] = value.summary;
+  json["timeUs"] = OrNull(value.time_us);
+}
+
+void to_json(Json& json, const TargetDescription& value) {
+  json["id"] = value.id;
+  json["name"] = value.name;
+}
+
+void to_json(Json& json, const ExtractedModule& value) {
+  json["name"] = value.name;
+  json["text"] = value.text;
+}
+
+void to_json(Json& json, const SourceLocation& value) {
+  json["path"] = value.path;
+  json["line"] = value.line;
+  json["function"] = value.function;
+  if (value.location) json["location"] = *value.location;
+}
+
+void to_json(Json& json, const KernelCost& value) {
+  json["name"] = value.name;
+  json["location"] = value.location;
+  json["timeUs"] = value.time_us;
+}
+
+void to_json(Json& json, const SourceLineCost& value) {
+  json["location"] = value.location;
+  json["timeUs"] = value.time_us;
+  json["share"] = value.share;
+  json["label"] = value.label;
+  json["kernels"] = value.kernels;
+}
+
+Json FlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri) {
+  Json list = Json::array();
+  AppendFlat(symbols, uri, "", list);
+  return list;
+}
+
+Json TokenEdits(const SemanticTokens& before, const SemanticTokens& after) {
+  // Tokens are relative to their neighbour, so an edit leaves all but a short run as they were.
+  constexpr size_t kNumbersPerToken = 5;
+  std::span<const uint32_t> removed = before.data;
+  std::span<const uint32_t> added = after.data;
+  size_t start = std::ranges::mismatch(removed, added).in1 - removed.begin();
+  start -= start % kNumbersPerToken;
+  removed = removed.subspan(start);
+  added = added.subspan(start);
+  size_t tail =
+      std::mismatch(removed.rbegin(), removed.rend(), added.rbegin(), added.rend()).first -
+      removed.rbegin();
+  tail -= tail % kNumbersPerToken;
+
+  Json edits = Json::array();
+  if (removed.size() == tail && added.size() == tail) return edits;
+  edits[0]["start"] = start;
+  edits[0]["deleteCount"] = removed.size() - tail;
+  edits[0]["data"] = std::vector<uint32_t>(added.begin(), added.end() - tail);
+  return edits;
+}
+
+}  // namespace hlod::protocol

@@ -1,0 +1,60 @@
+// Writes the protocol's values as JSON. nlohmann/json finds these functions by their name.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/extensions.h"
+#include "protocol/json_rpc.h"
+#include "protocol/messages.h"
+
+namespace hlod::protocol {
+
+void to_json(Json& json, const Position& value);
+void to_json(Json& json, const Range& value);
+void to_json(Json& json, const Location& value);
+void to_json(Json& json, const MarkupContent& value);
+void to_json(Json& json, const TextEdit& value);
+void to_json(Json& json, const WorkspaceEdit& value);
+void to_json(Json& json, const RelatedInformation& value);
+void to_json(Json& json, const Diagnostic& value);
+void to_json(Json& json, const Hover& value);
+void to_json(Json& json, const InlayHint& value);
+void to_json(Json& json, const DocumentHighlight& value);
+void to_json(Json& json, const PreparedRename& value);
+void to_json(Json& json, const DocumentSymbol& value);
+void to_json(Json& json, const FoldingRange& value);
+void to_json(Json& json, const SelectionRange& value);
+void to_json(Json& json, const CallHierarchyItem& value);
+void to_json(Json& json, const IncomingCall& value);
+void to_json(Json& json, const OutgoingCall& value);
+void to_json(Json& json, const SemanticTokensLegend& value);
+void to_json(Json& json, const SemanticTokens& value);
+void to_json(Json& json, const CompletionItem& value);
+void to_json(Json& json, const CompletionList& value);
+void to_json(Json& json, const ParameterInformation& value);
+void to_json(Json& json, const SignatureHelp& value);
+void to_json(Json& json, const Command& value);
+void to_json(Json& json, const CodeAction& value);
+
+void to_json(Json& json, const DocumentStatus& value);
+void to_json(Json& json, const TargetDescription& value);
+void to_json(Json& json, const ExtractedModule& value);
+void to_json(Json& json, const SourceLocation& value);
+void to_json(Json& json, const KernelCost& value);
+void to_json(Json& json, const SourceLineCost& value);
+
+template <typename T>
+Json OrNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json(nullptr);
+}
+
+// `SymbolInformation[]`, for a client without hierarchical symbols.
+Json FlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri);
+
+// The `SemanticTokensEdit[]` that turn `before` into `after`.
+Json TokenEdits(const SemanticTokens& before, const SemanticTokens& after);
+
+}  // namespace hlod::protocol

@@ -1,0 +1,99 @@
+#include "protocol/json_rpc.h"
+
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+namespace hlod::protocol {
+namespace {
+
+// The parser's callback could tell this too, but makes it quadratic in an array of objects.
+bool NestsTooDeeply(std::string_view json) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    const char c = json[i];
+    if (c == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (c == '\\') ++i;
+    } else if (c == '[' || c == '{') {
+      if (++depth > kMaxJsonNesting) return true;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    }
+  }
+  return false;
+}
+
+Message InvalidMessage(ErrorCode error, std::string problem, Json id = nullptr) {
+  return {.id = std::move(id), .error = error, .problem = std::move(problem)};
+}
+
+Message Classify(Json& object) {
+  const bool has_id = object.contains("id");
+  Json id = std::move(object["id"]);
+  if (!id.is_null() && !id.is_string() && !id.is_number()) {
+    return InvalidMessage(ErrorCode::kInvalidRequest, "an id is a string or a number");
+  }
+  if (!object.contains("method") && (object.contains("result") || object.contains("error"))) {
+    return {.kind = Message::Kind::kResponse,
+            .id = std::move(id),
+            .params = std::move(object["result"]),
+            .failed = !object["error"].is_null()};
+  }
+  if (!object["method"].is_string()) {
+    return InvalidMessage(ErrorCode::kInvalidRequest, "the message has no method", std::move(id));
+  }
+  return {.kind = has_id ? Message::Kind::kRequest : Message::Kind::kNotification,
+          .id = std::move(id),
+          .method = object["method"],
+          .params = std::move(object["params"])};
+}
+
+}  // namespace
+
+Message ParseMessage(std::string_view body) {
+  if (NestsTooDeeply(body)) {
+    return InvalidMessage(
+        ErrorCode::kParseError,
+        absl::StrFormat("the message nests deeper than the limit of %d", kMaxJsonNesting));
+  }
+  Json value = Json::parse(body, nullptr, /*allow_exceptions=*/false);
+  if (value.is_discarded()) {
+    return InvalidMessage(ErrorCode::kParseError, "the message is not JSON in UTF-8");
+  }
+  if (!value.is_object()) {
+    return InvalidMessage(ErrorCode::kInvalidRequest, "the message is not a JSON object");
+  }
+  return Classify(value);
+}
+
+std::string WriteJson(const Json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+// The envelopes are written as text, which spares a deep copy of what they hold.
+
+std::string WriteRequest(const Json& id, std::string_view method, const Json& params) {
+  const std::string member = params.is_null() ? "" : R"(,"params":)" + WriteJson(params);
+  return absl::StrFormat(R"({"jsonrpc":"2.0","id":%s,"method":%s%s})", WriteJson(id),
+                         WriteJson(method), member);
+}
+
+std::string WriteNotification(std::string_view method, const Json& params) {
+  return absl::StrFormat(R"({"jsonrpc":"2.0","method":%s,"params":%s})", WriteJson(method),
+                         WriteJson(params));
+}
+
+std::string WriteResult(const Json& id, const Json& result) {
+  return absl::StrFormat(R"({"jsonrpc":"2.0","id":%s,"result":%s})", WriteJson(id),
+                         WriteJson(result));
+}
+
+std::string WriteError(const Json& id, ErrorCode code, std::string_view message) {
+  return absl::StrFormat(R"({"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}})",
+                         WriteJson(id), static_cast<int>(code), WriteJson(message));
+}
+
+}  // namespace hlod::protocol
