@@ -43,7 +43,7 @@ struct EmitterChoice {
   std::optional<TiledTranspose> transpose;        // Under `kTranspose`.
 };
 
-// Linear in the kernel's size for each root.
+// Linear in the kernel's size.
 EmitterChoice ChooseEmitter(const KernelView& kernel, int warp_size);
 
 // What `kind=` XLA gives a fusion of this emitter.

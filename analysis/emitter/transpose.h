@@ -12,6 +12,7 @@ struct TiledTranspose {
   alias::PhysicalPermutation permutation;
   Dims tile;            // Parallel to `permutation.input_sizes`.
   bool packed = false;  // Several narrow elements share a bank.
+  int element_bits = 0;
   int64_t shared_bytes = 0;
 };
 
