@@ -25,6 +25,8 @@ struct ModuleCounts {
 };
 
 ModuleCounts CountModule(const Module& module, const Cancellation& cancellation);
+// One instruction, visiting only what it calls.
+Counts CountInstruction(const Module& module, const Instruction& instruction);
 
 // XLA's size of a shape: a tuple is its table of pointers, and a dynamic array has its sizes too.
 int64_t BufferBytes(const Shape& shape);
@@ -44,5 +46,7 @@ struct Traffic {
 };
 // The two halves of a fusion's `bytes`.
 Traffic FusionTraffic(const Module& module, const Instruction& fusion);
+// The same for any instruction. Nothing for one whose callees do the work.
+Traffic TrafficOf(const Module& module, const Instruction& instruction);
 
 }  // namespace hlod::latency

@@ -1,0 +1,14 @@
+#include "analysis/facts/counts.h"
+
+namespace hlod {
+
+const latency::ModuleCounts& CountsOf(const ModuleFacts& facts) {
+  return facts.Memo<latency::ModuleCounts>(
+      [&] { return latency::CountModule(facts.module(), facts.cancellation()); });
+}
+
+const latency::Executions& ExecutionsOf(const ModuleFacts& facts) {
+  return facts.Memo<latency::Executions>([&] { return latency::Executions(facts.module()); });
+}
+
+}  // namespace hlod

@@ -1,0 +1,198 @@
+// Reads a loop's trip count from its backend config, or recognises a simple counter.
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/ir/backend_config.h"
+#include "analysis/latency/executions.h"
+
+namespace hlod::latency {
+namespace {
+
+// Counters, steps and limits are followed through this many instructions at most.
+constexpr int kMaxHops = 64;
+// Doubles are exact below this.
+constexpr double kLargestCounter = 0x1p52;
+
+// A scalar as the loop's state element `element` plus `offset`; a constant when it has no element.
+struct CounterValue {
+  std::optional<ShapeIndex> element;
+  double offset = 0;
+};
+
+// Follows a value back through tuples, copies, calls, fusions, and additions of constants.
+class CounterTracer {
+ public:
+  explicit CounterTracer(const Module& module) : module_(module) {}
+
+  // A value, with the calls that were entered on the way to it.
+  struct Place {
+    const Instruction* at;
+    ShapeIndex index;
+    std::vector<const Instruction*> callers;
+  };
+
+  // Stops at whatever computes the value.
+  Place Skip(Place place) {
+    while (--hops_left_ > 0 && StepBack(place)) {
+    }
+    return place;
+  }
+
+  std::optional<CounterValue> Evaluate(const Place& start) {
+    const Place place = Skip(start);
+    const Instruction& at = *place.at;
+    if (hops_left_ <= 0) return std::nullopt;
+    if (at.Is(Opcode::kParameter)) return CounterValue{place.index, 0};
+    if (!IsInteger(at.shape().type) && !IsFloat(at.shape().type)) return std::nullopt;
+    if (at.Is(Opcode::kConstant)) {
+      const std::optional<double> value = at.ScalarValue();
+      return value ? std::optional(CounterValue{std::nullopt, *value}) : std::nullopt;
+    }
+    if (!at.Is(Opcode::kAdd) && !at.Is(Opcode::kSubtract)) return std::nullopt;
+    const std::optional<CounterValue> left = Evaluate(OperandOf(place, 0));
+    const std::optional<CounterValue> right = Evaluate(OperandOf(place, 1));
+    if (!left || !right) return std::nullopt;
+    const bool adds = at.Is(Opcode::kAdd);
+    if (right->element && (left->element || !adds)) return std::nullopt;
+    return CounterValue{left->element ? left->element : right->element,
+                        left->offset + (adds ? right->offset : -right->offset)};
+  }
+
+  Place OperandOf(const Place& place, size_t index) const {
+    return {&module_.Operand(*place.at, index), {}, place.callers};
+  }
+
+ private:
+  bool StepBack(Place& place) const {
+    const Instruction& at = *place.at;
+    const Instruction* user = &at;
+    int64_t operand = 0;
+    switch (at.opcode()) {
+      case Opcode::kTuple:
+        if (place.index.empty() || place.index[0] >= std::ssize(at.operands())) return false;
+        operand = place.index[0];
+        place.index.erase(place.index.begin());
+        break;
+      case Opcode::kGetTupleElement:
+        place.index.insert(place.index.begin(), at.tuple_index());
+        break;
+      case Opcode::kCall:
+      case Opcode::kFusion:
+        place.callers.push_back(&at);
+        place.at = &module_.Root(at.callee());
+        return true;
+      case Opcode::kParameter:
+        if (place.callers.empty()) return false;
+        user = place.callers.back();
+        place.callers.pop_back();
+        operand = at.parameter_number();
+        break;
+      case Opcode::kCopy:
+      case Opcode::kOptBarrier:
+      case Opcode::kReshape:
+        break;
+      case Opcode::kCustomCall:
+        if (at.custom_call_target() != "Sharding") return false;
+        break;
+      default:
+        return false;
+    }
+    if (operand >= std::ssize(user->operands())) return false;
+    place.at = &module_.Operand(*user, operand);
+    return true;
+  }
+
+  const Module& module_;
+  int hops_left_ = kMaxHops;
+};
+
+// A value in the loop's condition as `start + step * iteration`.
+struct Progression {
+  double start = 0;
+  double step = 0;
+};
+
+std::optional<Progression> ProgressionOf(const Module& module, const Instruction& loop,
+                                         const std::optional<CounterValue>& value) {
+  if (!value) return std::nullopt;
+  if (!value->element) return Progression{value->offset, 0};
+  const auto evaluate = [&](const Instruction& state) {
+    return CounterTracer(module).Evaluate({&state, *value->element, {}});
+  };
+  const std::optional<CounterValue> initial = evaluate(module.Operand(loop, 0));
+  const std::optional<CounterValue> next = evaluate(module.Root(loop.callee(0)));
+  if (!initial || initial->element || !next || next->element != value->element) return std::nullopt;
+  return Progression{initial->offset + value->offset, next->offset};
+}
+
+// Whether the counter's type holds every whole number up to `value`, so it neither wraps nor
+// stalls.
+bool CounterFits(double value, ElementType type) {
+  if (value != std::floor(value) || std::abs(value) >= kLargestCounter) return false;
+  if (IsFloat(type)) return std::abs(value) <= (BitWidth(type) >= 32 ? 0x1p24 : 16);
+  const double range = std::ldexp(1, BitWidth(type));
+  return IsSigned(type) ? value >= -range / 2 && value < range / 2 : value >= 0 && value < range;
+}
+
+// The iterations for which `gap`, the left side less the right, compares with 0 as `direction`
+// says.
+std::optional<double> IterationsWhile(std::string_view direction, Progression gap) {
+  if (direction == "NE") {
+    if (gap.start == 0) return 0;
+    const double trips = gap.step != 0 ? -gap.start / gap.step : -1;
+    return trips > 0 && trips == std::floor(trips) ? std::optional(trips) : std::nullopt;
+  }
+  if (direction == "EQ") {
+    if (gap.start != 0) return 0;
+    return gap.step != 0 ? std::optional(1.0) : std::nullopt;
+  }
+  if (direction.starts_with('G')) gap = {-gap.start, -gap.step};
+  if (direction.ends_with('E')) gap.start -= 1;
+  if (gap.start >= 0) return 0;
+  return gap.step > 0 ? std::optional(std::ceil(-gap.start / gap.step)) : std::nullopt;
+}
+
+std::optional<int64_t> RecognizeCounter(const Module& module, const Instruction& loop) {
+  CounterTracer tracer(module);
+  const CounterTracer::Place test = tracer.Skip({&module.Root(loop.callee(1)), {}, {}});
+  if (!test.at->Is(Opcode::kCompare)) return std::nullopt;
+  const auto left = ProgressionOf(module, loop, tracer.Evaluate(tracer.OperandOf(test, 0)));
+  const auto right = ProgressionOf(module, loop, tracer.Evaluate(tracer.OperandOf(test, 1)));
+  if (!left || !right) return std::nullopt;
+  const std::optional<double> trips = IterationsWhile(
+      test.at->Text(Attr::kDirection), {left->start - right->start, left->step - right->step});
+  if (!trips) return std::nullopt;
+  const ElementType type = module.Operand(*test.at, 0).shape().type;
+  for (const Progression& side : {*left, *right}) {
+    if (side.step != std::floor(side.step) || !CounterFits(side.start, type) ||
+        !CounterFits(side.start + side.step * *trips, type)) {
+      return std::nullopt;
+    }
+  }
+  return static_cast<int64_t>(*trips);
+}
+
+std::optional<int64_t> AnnotatedTripCount(const Instruction& loop) {
+  const std::string_view config = loop.Text(Attr::kBackendConfig);
+  if (config.find("known_trip_count") == std::string_view::npos) return std::nullopt;
+  const nlohmann::json fields = BackendConfigOf(loop);
+  const auto known = fields.find("known_trip_count");
+  if (known == fields.end() || !known->is_object()) return std::nullopt;
+  // A proto leaves out a field that is zero.
+  const std::optional<int64_t> trips = known->contains("n") ? ConfigInteger(known->at("n")) : 0;
+  return trips >= 0 ? trips : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<int64_t> TripCountOf(const Module& module, const Instruction& loop) {
+  if (!loop.Is(Opcode::kWhile)) return std::nullopt;
+  if (const std::optional<int64_t> trips = AnnotatedTripCount(loop)) return trips;
+  return RecognizeCounter(module, loop);
+}
+
+}  // namespace hlod::latency
