@@ -37,9 +37,12 @@ struct Totals {
   double peak_bytes = 0;
 };
 
+// Whether the rule is switched on, and applies to the stage and the backend.
+bool IsWanted(Rule rule, const ModuleTraits& traits, const Options& options);
+
 // Drops rules that are off or do not apply to the stage and backend, groups, drops groups below
 // the thresholds, and keeps the costliest `max_findings`, saying how many more there are. Ungated
-// notes are not capped: they were asked for.
+// refusals to fuse are not capped: they were asked for.
 Diagnostics Gate(const Module& module, const Findings& findings, const Totals& totals,
                  const ModuleTraits& traits, const Options& options);
 

@@ -1,0 +1,144 @@
+// Decides which findings are shown: one for each cause, and only those that cost something.
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/findings/finding.h"
+
+namespace hlod::findings {
+namespace {
+
+constexpr size_t kMostRelatedPlaces = 5;
+
+struct FindingGroup {
+  std::vector<const Finding*> members;
+  double time_us = 0;
+  double peak_bytes = 0;
+  bool ungated = false;
+  double time_share = 0;
+  double memory_share = 0;
+};
+
+double ShareOf(double part, double whole) {
+  return whole > 0 ? std::min(1.0, part / whole) : 0;
+}
+
+std::vector<FindingGroup> GroupByCause(const Findings& findings, const Totals& totals,
+                                       const ModuleTraits& traits, const Options& options) {
+  std::vector<FindingGroup> groups;
+  std::map<std::pair<Rule, uint64_t>, size_t> positions;
+  for (const Finding& finding : findings) {
+    if (!IsWanted(finding.rule, traits, options)) continue;
+    size_t position = groups.size();
+    if (finding.group) {
+      position = positions.try_emplace({finding.rule, *finding.group}, position).first->second;
+    }
+    if (position == groups.size()) groups.emplace_back();
+    FindingGroup& group = groups[position];
+    group.members.push_back(&finding);
+    group.time_us += finding.time_us;
+    group.peak_bytes += finding.peak_bytes;
+    group.ungated = group.ungated || finding.ungated;
+    group.time_share = ShareOf(group.time_us, totals.time_us);
+    group.memory_share = ShareOf(group.peak_bytes, totals.peak_bytes);
+  }
+  return groups;
+}
+
+bool CostsTime(const FindingGroup& group, const Thresholds& thresholds) {
+  return group.time_us > 0 && group.time_us >= thresholds.min_time_us &&
+         group.time_share >= thresholds.time_share;
+}
+
+bool CostsMemory(const FindingGroup& group, const Thresholds& thresholds) {
+  return group.peak_bytes > 0 && group.peak_bytes >= thresholds.min_bytes &&
+         group.memory_share >= thresholds.memory_share;
+}
+
+// ": ~5.0 ms, 42% of the module", with whichever costs are worth reading.
+std::string CostSuffix(const FindingGroup& group, const Thresholds& thresholds) {
+  std::string costs;
+  const bool memory = CostsMemory(group, thresholds);
+  if (group.time_share > 0 && (CostsTime(group, thresholds) || !memory)) {
+    costs = absl::StrFormat("%s, %s of the module", FormatTime(group.time_us),
+                            FormatShare(group.time_share));
+  }
+  if (memory) {
+    absl::StrAppendFormat(&costs, "%s%s, %s of the peak", costs.empty() ? "" : "; ",
+                          FormatBytes(group.peak_bytes), FormatShare(group.memory_share));
+  }
+  std::string places;
+  if (group.members.size() > 1) {
+    places = absl::StrFormat(" (%s places)", FormatCount(std::ssize(group.members)));
+  }
+  return costs.empty() ? places : places + ": " + costs;
+}
+
+Diagnostic DescribeGroup(const Module& module, const FindingGroup& group,
+                         const Thresholds& thresholds) {
+  const Finding* costliest = std::ranges::max(group.members, {}, [](const Finding* finding) {
+    return std::pair(finding->time_us, finding->peak_bytes);
+  });
+  Diagnostic diagnostic = costliest->describe();
+  diagnostic.message += CostSuffix(group, thresholds);
+  size_t related = 0;
+  for (const Finding* member : group.members) {
+    if (member->at == costliest->at) continue;
+    if (++related > kMostRelatedPlaces) break;
+    diagnostic.notes.push_back({module.NameSpan(member->at), "the same happens here"});
+  }
+  return diagnostic;
+}
+
+}  // namespace
+
+bool IsWanted(Rule rule, const ModuleTraits& traits, const Options& options) {
+  const auto chosen = options.severities.find(rule);
+  if (chosen != options.severities.end() && !chosen->second) return false;
+  return Applies(rule, traits.stage, traits.backend);
+}
+
+Diagnostics Gate(const Module& module, const Findings& findings, const Totals& totals,
+                 const ModuleTraits& traits, const Options& options) {
+  const Thresholds& thresholds = options.thresholds;
+  std::vector<FindingGroup> groups = GroupByCause(findings, totals, traits, options);
+  std::erase_if(groups, [&](const FindingGroup& group) {
+    return !group.ungated && !CostsTime(group, thresholds) && !CostsMemory(group, thresholds);
+  });
+  // A warning whose cost the estimates do not see must not lose its place to the cap.
+  const auto rank = [&](const FindingGroup& group) {
+    const Severity severity = InfoOf(group.members.front()->rule).severity;
+    return std::tuple(group.ungated && severity != Severity::kNote,
+                      std::max(group.time_share, group.memory_share),
+                      &findings.back() - group.members.front());
+  };
+  std::ranges::sort(groups, std::greater(), rank);
+
+  Diagnostics shown;
+  int capped = 0;
+  int64_t withheld = 0;
+  size_t last_capped = 0;
+  for (const FindingGroup& group : groups) {
+    const bool asked_for = group.ungated && InfoOf(group.members.front()->rule).family == "Fusion";
+    if (!asked_for) {
+      if (capped++ >= thresholds.max_findings) {
+        ++withheld;
+        continue;
+      }
+      last_capped = shown.size();
+    }
+    shown.push_back(DescribeGroup(module, group, thresholds));
+  }
+  if (withheld > 0 && thresholds.max_findings > 0) {
+    absl::StrAppendFormat(&shown[last_capped].message, " (%s not shown)",
+                          FormatCounted(withheld, "smaller finding"));
+  }
+  return shown;
+}
+
+}  // namespace hlod::findings
