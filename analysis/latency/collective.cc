@@ -1,0 +1,251 @@
+#include "analysis/latency/collective.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "analysis/diagnostics/limits.h"
+#include "analysis/ir/replica_groups.h"
+#include "analysis/latency/xla_op_costs.h"
+
+namespace hlod::latency {
+namespace {
+
+using DevicePairs = std::vector<std::pair<int64_t, int64_t>>;
+
+std::optional<CollectiveKind> CollectiveKindOf(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::kAllReduce:
+    case Opcode::kAllReduceStart:
+      return CollectiveKind::kAllReduce;
+    case Opcode::kAllGather:
+    case Opcode::kAllGatherStart:
+      return CollectiveKind::kAllGather;
+    case Opcode::kReduceScatter:
+      return CollectiveKind::kReduceScatter;
+    case Opcode::kAllToAll:
+    case Opcode::kRaggedAllToAll:
+      return CollectiveKind::kAllToAll;
+    case Opcode::kCollectiveBroadcast:
+      return CollectiveKind::kBroadcast;
+    case Opcode::kCollectivePermute:
+    case Opcode::kCollectivePermuteStart:
+      return CollectiveKind::kPermute;
+    case Opcode::kSend:
+    case Opcode::kRecv:
+      return CollectiveKind::kSendOrRecv;
+    default:
+      return std::nullopt;
+  }
+}
+
+double AllOperandBytes(const Module& module, const Instruction& operation) {
+  double bytes = 0;
+  for (const InstructionId id : operation.operands()) bytes += module[id].shape().bytes();
+  return bytes;
+}
+
+const Shape& DeliveredShape(const Instruction& operation) {
+  if (operation.Is(Opcode::kAllGatherStart)) return operation.shape().elements[1];
+  if (operation.Is(Opcode::kSend) || operation.Is(Opcode::kRecv)) {
+    return operation.shape().elements[0];
+  }
+  return operation.shape();
+}
+
+// A header without device counts leaves the shapes to tell how many devices `{}` stands for.
+int64_t DevicesByShape(const Module& module, const Instruction& operation, CollectiveKind kind) {
+  if (kind != CollectiveKind::kAllGather && kind != CollectiveKind::kReduceScatter) return 1;
+  const double input = AllOperandBytes(module, operation);
+  const double output = DeliveredShape(operation).bytes();
+  const double ratio = std::max(input, output) / std::max(std::min(input, output), 1.0);
+  return static_cast<int64_t>(std::clamp<double>(ratio, 1, kMaxDevices));
+}
+
+// The groups as device numbers: replica * num_partitions + partition. Empty past the limit.
+DeviceGroups GroupsOfDevices(const Module& module, const Instruction& operation,
+                             CollectiveKind kind) {
+  DeviceGroups groups = ReplicaGroupsOf(operation);
+  if (operation.Flag(Attr::kUseGlobalDeviceIds)) return groups;
+  const int64_t replicas = std::max<int64_t>(module.header().replica_count(), 1);
+  const int64_t partitions = std::max<int64_t>(module.header().num_partitions(), 1);
+  if (replicas > kMaxDevices / partitions) return {};
+  const bool has_channel = operation.Has(Attr::kChannelId);
+  const bool of_partitions = has_channel && kind >= CollectiveKind::kAllToAll;
+  if (groups.empty()) {
+    int64_t count = of_partitions ? partitions : replicas;
+    if (replicas * partitions == 1) count = DevicesByShape(module, operation, kind);
+    std::vector<int64_t>& everyone = groups.emplace_back();
+    for (int64_t id = 0; id < count; ++id) everyone.push_back(id);
+  }
+  const int64_t copies = of_partitions ? replicas : partitions;
+  const bool joins_copies = has_channel && !of_partitions;
+  DeviceGroups devices;
+  int64_t total = 0;
+  for (const std::vector<int64_t>& group : groups) {
+    total += std::ssize(group) * copies;
+    if (total > kMaxDevices) return {};
+    for (int64_t copy = 0; copy < copies; ++copy) {
+      if (copy == 0 || !joins_copies) devices.emplace_back();
+      for (const int64_t id : group) {
+        devices.back().push_back(of_partitions ? copy * partitions + id : id * partitions + copy);
+      }
+    }
+  }
+  return devices;
+}
+
+// How many members the group has in each node that it touches, the fewest first.
+std::vector<int64_t> MembersByNode(std::vector<int64_t> group, int gpus_per_node) {
+  std::ranges::sort(group);
+  std::vector<int64_t> counts;
+  for (size_t i = 0; i < group.size(); ++i) {
+    if (i == 0 || group[i] / gpus_per_node != group[i - 1] / gpus_per_node) counts.push_back(0);
+    ++counts.back();
+  }
+  std::ranges::sort(counts);
+  return counts;
+}
+
+Placement PlaceGroups(const DeviceGroups& groups, int gpus_per_node) {
+  const std::vector<int64_t> first = MembersByNode(groups.front(), gpus_per_node);
+  Placement placement = {.group_count = std::ssize(groups),
+                         .whole_nodes = first.front() == gpus_per_node};
+  for (const std::vector<int64_t>& group : groups) {
+    const std::vector<int64_t> counts = MembersByNode(group, gpus_per_node);
+    placement.uniform = placement.uniform && counts == first;
+    placement.group_size = std::max<int64_t>(placement.group_size, std::ssize(group));
+    if (std::pair<int64_t, int64_t>(std::ssize(counts), counts.back()) >
+        std::pair(placement.nodes, placement.members_per_node)) {
+      placement.nodes = std::ssize(counts);
+      placement.members_per_node = counts.back();
+    }
+  }
+  return placement;
+}
+
+// A transfer's pairs are in a frontend attribute, as `{{0,1},{1,2}}`.
+DevicePairs PairsOfTransfer(const Instruction& transfer) {
+  const std::string_view text = FrontendAttribute(transfer, "_xla_send_recv_source_target_pairs");
+  std::vector<int64_t> ids;
+  for (const char* at = text.data(); at < text.data() + text.size();) {
+    uint32_t id = 0;
+    const auto [next, error] = std::from_chars(at, text.data() + text.size(), id);
+    if (error == std::errc()) ids.push_back(id);
+    at = std::max(next, at + 1);
+  }
+  DevicePairs pairs;
+  for (size_t i = 0; i + 1 < ids.size(); i += 2) pairs.emplace_back(ids[i], ids[i + 1]);
+  return pairs;
+}
+
+Placement PlacePairs(const DevicePairs& pairs, int gpus_per_node) {
+  const bool crosses = std::ranges::any_of(pairs, [&](const auto& pair) {
+    return pair.first / gpus_per_node != pair.second / gpus_per_node;
+  });
+  return {.group_count = std::ssize(pairs),
+          .group_size = 2,
+          .nodes = crosses ? 2 : 1,
+          .members_per_node = crosses ? 1 : 2};
+}
+
+double ReductionFlops(const Module& module, const Instruction& operation) {
+  const Shape& result = operation.shape();
+  // XLA looks the cost up by the result's type, and without a device.
+  const int per_element =
+      result.is_array()
+          ? XlaDefaultFlopsPerElement(module.Root(operation.callee()).opcode(), result.type)
+          : XlaDefaultFlopsPerElement(Opcode::kAdd, ElementType::kF32);
+  return per_element * TotalElements(result);
+}
+
+void CountTraffic(const Module& module, const Instruction& operation, Collective& collective) {
+  const double inputs = AllOperandBytes(module, operation);
+  double& message = collective.message_bytes;
+  message = DeliveredShape(operation).bytes();
+  collective.memory_bytes = 2 * message;
+  switch (collective.kind) {
+    case CollectiveKind::kAllReduce:
+      if (operation.Is(Opcode::kAllReduceStart)) collective.memory_bytes = message;
+      collective.flops = ReductionFlops(module, operation);
+      break;
+    case CollectiveKind::kReduceScatter:
+      message = inputs;
+      collective.flops = ReductionFlops(module, operation);
+      [[fallthrough]];
+    case CollectiveKind::kAllGather: {
+      const double devices = collective.placement.group_size;
+      collective.memory_bytes = std::floor(message / devices) * (3 * devices - 1);
+      break;
+    }
+    case CollectiveKind::kPermute:
+      collective.memory_bytes = inputs + message;
+      message =
+          operation.Has(Attr::kSliceSizes) ? module.Operand(operation, 0).shape().bytes() : inputs;
+      break;
+    case CollectiveKind::kSendOrRecv:
+      collective.memory_bytes = operation.shape().bytes() + inputs;
+      break;
+    case CollectiveKind::kAllToAll:
+      if (collective.ragged) message = module.Operand(operation, 0).shape().bytes();
+      break;
+    case CollectiveKind::kBroadcast:
+      break;
+  }
+}
+
+}  // namespace
+
+double Collective::wire_bytes() const {
+  if (is_point_to_point()) return message_bytes;
+  const double devices = placement.group_size;
+  if (kind == CollectiveKind::kBroadcast) return devices > 1 ? message_bytes : 0;
+  const double rounds = kind == CollectiveKind::kAllReduce ? 2 : 1;
+  return rounds * message_bytes * (devices - 1) / devices;
+}
+
+const Instruction* CommunicationOf(const Module& module, const Instruction& instruction) {
+  const Instruction& operation =
+      instruction.Is(Opcode::kAsyncStart) ? module.Root(instruction.callee()) : instruction;
+  return CollectiveKindOf(operation.opcode()) ? &operation : nullptr;
+}
+
+std::optional<Collective> DescribeCollective(const Module& module, const Instruction& instruction,
+                                             int gpus_per_node) {
+  const Instruction* operation = CommunicationOf(module, instruction);
+  if (operation == nullptr || operation->Flag(Attr::kIsHostTransfer)) return std::nullopt;
+  gpus_per_node = std::max(gpus_per_node, 1);
+  Collective collective = {.kind = *CollectiveKindOf(operation->opcode()),
+                           .operation = operation->id(),
+                           .ragged = operation->Is(Opcode::kRaggedAllToAll)};
+  if (collective.kind == CollectiveKind::kPermute) {
+    collective.placement = PlacePairs(SourceTargetPairsOf(*operation), gpus_per_node);
+  } else if (collective.kind == CollectiveKind::kSendOrRecv) {
+    collective.placement = PlacePairs(PairsOfTransfer(*operation), gpus_per_node);
+  } else {
+    DeviceGroups groups = GroupsOfDevices(module, *operation, collective.kind);
+    std::erase(groups, std::vector<int64_t>());
+    if (groups.empty()) return std::nullopt;
+    collective.placement = PlaceGroups(groups, gpus_per_node);
+  }
+  CountTraffic(module, *operation, collective);
+  return collective;
+}
+
+std::string_view FrontendAttribute(const Instruction& instruction, std::string_view key) {
+  const std::string_view text = instruction.Text(Attr::kFrontendAttributes);
+  for (size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
+    std::string_view rest = text.substr(at + key.size());
+    if (!rest.starts_with('=') || text.substr(at - 1, 1).find_first_of("{, \t\n") != 0) continue;
+    rest.remove_prefix(std::min(rest.find_first_not_of("= "), rest.size()));
+    if (rest.starts_with('"')) return rest.substr(1, rest.find('"', 1) - 1);
+    int depth = 0;
+    for (size_t end = 0; end < rest.size(); ++end) {
+      if (rest[end] == '{') ++depth;
+      if (rest[end] == '}' && --depth == 0) return rest.substr(0, end + 1);
+    }
+  }
+  return {};
+}
+
+}  // namespace hlod::latency
