@@ -1,0 +1,74 @@
+// The language client, with what hlod adds to the standard one.
+
+import * as vscode from "vscode";
+import {
+  ClientCapabilities,
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  MessageType,
+  ShowMessageNotification,
+  StaticFeature,
+} from "vscode-languageclient/node";
+
+import { serverSettings } from "./settings";
+import { withoutLinks } from "./ui";
+
+/** The server's commands work in any editor; these show the same results better. */
+const replacedCommands = new Map([
+  ["hlod.extract", "hlod.extractReproducer"],
+  ["hlod.goToSource", "hlod.goToPython"],
+]);
+
+const hlodCapabilities: StaticFeature = {
+  fillClientCapabilities(capabilities: ClientCapabilities): void {
+    capabilities.experimental = { hlodStatus: true, commands: ["hlod.highlightKernel"] };
+  },
+  initialize(): void {},
+  getState: () => ({ kind: "static" }),
+  clear(): void {},
+};
+
+export interface ClientSetup {
+  executable: string;
+  extension: vscode.Extension<unknown>;
+  log: vscode.LogOutputChannel;
+  /** Called when the server has ended unasked. Returns whether to start it again. */
+  onDeath: () => boolean;
+}
+
+export function makeClient({ executable, extension, log, onDeath }: ClientSetup): LanguageClient {
+  const socket = vscode.workspace.getConfiguration("hlod").get("server.socket", "");
+  const client = new LanguageClient(
+    "hlod",
+    { command: executable, args: socket ? ["lsp", "--connect", socket] : ["lsp"] },
+    {
+      documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "hlo" })),
+      outputChannel: log,
+      initializationOptions: () => serverSettings(extension),
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({
+          action: onDeath() ? CloseAction.Restart : CloseAction.DoNotRestart,
+          handled: true,
+        }),
+      },
+      middleware: {
+        workspace: { configuration: ({ items }) => items.map(() => serverSettings(extension)) },
+        executeCommand: (id, args: unknown[], next): unknown => {
+          const replacement = replacedCommands.get(id);
+          return replacement
+            ? vscode.commands.executeCommand(replacement, ...args)
+            : next(id, args);
+        },
+      },
+    },
+  );
+  client.registerFeature(hlodCapabilities);
+  client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
+    if (type <= MessageType.Warning) void vscode.window.showWarningMessage(withoutLinks(message));
+    else void vscode.window.showInformationMessage(withoutLinks(message));
+  });
+  return client;
+}
