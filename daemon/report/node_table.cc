@@ -1,0 +1,107 @@
+#include "daemon/report/node_table.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/facts/fusion.h"
+#include "analysis/facts/timing.h"
+#include "analysis/ir/origin.h"
+#include "analysis/ir/source_text.h"
+#include "daemon/workspace/profile_overlay.h"
+
+namespace hlod::report {
+namespace {
+
+bool OnlyRenames(const Instruction& instruction) {
+  return instruction.Is(Opcode::kBitcast) || instruction.Is(Opcode::kGetTupleElement);
+}
+
+nlohmann::json DescribeCost(const Timing& timing, InstructionId id,
+                            const workspace::ProfileOverlay* profile) {
+  const latency::KernelTime* kernel = timing.KernelOf(id);
+  const latency::Resource bound = kernel != nullptr ? kernel->bound : latency::Resource::kNetwork;
+  nlohmann::json cost;
+  cost["us"] = timing[id].us;
+  cost["runs"] = timing[id].executions;
+  cost["bound"] = latency::BoundName(bound);
+  if (kernel != nullptr) {
+    cost["flops"] = kernel->flops;
+    cost["bytes"] = kernel->bytes_read + kernel->bytes_written;
+  }
+  if (profile != nullptr && profile->measurements[id].calls > 0) {
+    cost["measuredUs"] = profile->measurements[id].time_us;
+    if (profile->measurements[id].far_slower) cost["farSlower"] = true;
+  }
+  return cost;
+}
+
+}  // namespace
+
+NodeTable::NodeTable(const ModuleFacts& facts)
+    : facts_(facts), numbers_(facts.module().instruction_count(), kNone) {
+  for (const Instruction& instruction : facts.module().instructions()) {
+    if (facts.uses().role(instruction.parent()) != ComputationRole::kExecuted) continue;
+    if (OnlyRenames(instruction)) {
+      numbers_[instruction.id()] = numbers_[instruction.operand(0)];
+    } else {
+      numbers_[instruction.id()] = static_cast<int>(instructions_.size());
+      instructions_.push_back(instruction.id());
+    }
+  }
+}
+
+void NodeTable::Refer(nlohmann::json& object, const char* key, InstructionId id) const {
+  if ((*this)[id] != kNone) object[key] = (*this)[id];
+}
+
+nlohmann::json NodeTable::InputsOf(const Instruction& instruction) const {
+  std::vector<int> inputs;
+  for (const InstructionId operand : instruction.operands()) inputs.push_back(numbers_[operand]);
+  std::ranges::sort(inputs);
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  return inputs;
+}
+
+nlohmann::json NodeTable::RefusalsOf(InstructionId consumer) const {
+  nlohmann::json refusals;
+  for (const fusion::Edge& edge : FusionOf(facts_).EdgesInto(consumer)) {
+    if (edge.refusal && !edge.expected) {
+      refusals[std::to_string(numbers_[edge.producer])] = IdOf(edge.refusal->rule);
+    }
+  }
+  return refusals;
+}
+
+nlohmann::json NodeTable::Describe(const workspace::ProfileOverlay* profile) const {
+  const Module& module = facts_.module();
+  const Timing& timing = TimingOf(facts_);
+  nlohmann::json nodes = nlohmann::json::array();
+  for (const InstructionId id : instructions_) {
+    const Instruction& instruction = module[id];
+    const latency::KernelTime* kernel = timing.KernelOf(id);
+    nlohmann::json& node = nodes.emplace_back();
+    node["name"] = instruction.name();
+    node["line"] = module.text().LineAt(module.NameSpan(id).begin) + 1;
+    node["kind"] = kernel != nullptr ? kernel->family : NameOf(instruction.opcode());
+    node["shape"] = Abbreviate(ToString(instruction.shape()));
+    node["inputs"] = InputsOf(instruction);
+    if (nlohmann::json refusals = RefusalsOf(id); !refusals.empty()) {
+      node["refusals"] = std::move(refusals);
+    }
+    if (timing[id].kind == CostKind::kUnknown) node["costUnknown"] = true;
+    if (!timing[id].timed()) continue;
+
+    node["cost"] = DescribeCost(timing, id, profile);
+    const Origin origin = OriginOf(module, facts_.uses(), facts_.frames(), id);
+    if (const SourceFrame* frame = UserFrameOf(origin.stack)) {
+      node["source"] = FileAndLine(*frame) + (origin.inferred ? " (inferred)" : "");
+    }
+  }
+  return nodes;
+}
+
+}  // namespace hlod::report

@@ -1,0 +1,118 @@
+// The graph around the chosen kernel, laid out by dagre.
+
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
+
+import { nodeAt, type NodeId, report } from "./data";
+import { element, section, svgElement } from "./dom";
+import { abbreviate, formatCount } from "./format";
+import { colorOf, describe, describeCost } from "./kernel";
+import { choose, onChoice } from "./navigation";
+import { neighbourhoodOf } from "./neighbourhood";
+
+type Layout = Graph<GraphLabel, NodeLabel, EdgeLabel>;
+
+const characterWidth = 6.7;
+const lineHeight = 15;
+const padding = 10;
+
+function captionOf(id: NodeId): string[] {
+  const node = nodeAt(id);
+  const lines = [`%${node.name}`, node.shape, describeCost(node) || node.kind];
+  return lines.map((line) => abbreviate(line, 38));
+}
+
+function layOut(nodes: Set<NodeId>): Layout {
+  const graph: Layout = new Graph();
+  graph.setGraph({ nodesep: 16, ranksep: 44, marginx: 4, marginy: 4 });
+  for (const id of nodes) {
+    const columns = Math.max(...captionOf(id).map(({ length }) => length));
+    const width = columns * characterWidth + 2 * padding;
+    graph.setNode(String(id), { width, height: 3 * lineHeight + padding });
+    const { inputs, refusals } = nodeAt(id);
+    for (const input of inputs.filter((each) => nodes.has(each))) {
+      const width = (refusals?.[input]?.length ?? 0) * characterWidth;
+      graph.setEdge(String(input), String(id), { width, height: lineHeight, labelpos: "c" });
+    }
+  }
+  layout(graph);
+  return graph;
+}
+
+function drawNode(id: NodeId, { x = 0, y = 0, width, height }: NodeLabel): SVGElement {
+  const caption = captionOf(id).map((line, row) =>
+    svgElement("text", { x: padding, y: (row + 1) * lineHeight + 1 }, line),
+  );
+  const group = svgElement(
+    "g",
+    { class: "node", transform: `translate(${x - width / 2},${y - height / 2})` },
+    svgElement("title", {}, describe(nodeAt(id))),
+    svgElement("rect", { width, height, rx: 5, stroke: colorOf(nodeAt(id)) }),
+    ...caption,
+  );
+  group.addEventListener("click", () => choose(id));
+  return group;
+}
+
+function drawGraph(graph: Layout, centre: NodeId): SVGElement {
+  const { width = 0, height = 0 } = graph.graph();
+  const arrow = svgElement(
+    "marker",
+    { id: "arrow", markerWidth: 7, markerHeight: 7, refX: 7, refY: 3.5, orient: "auto" },
+    svgElement("path", { d: "M0,0L7,3.5L0,7Z" }),
+  );
+  const picture = svgElement("svg", { class: "graph", width, height }, arrow);
+  const labels: SVGElement[] = [];
+  for (const edge of graph.edges()) {
+    const { points = [], x = 0, y = 0 } = graph.edge(edge);
+    const path = points.map((point) => `${point.x},${point.y}`).join(" ");
+    picture.append(svgElement("polyline", { points: path, "marker-end": "url(#arrow)" }));
+    const rule = nodeAt(Number(edge.w)).refusals?.[Number(edge.v)];
+    if (rule) labels.push(svgElement("text", { class: "rule", x, y }, rule));
+  }
+  picture.append(...labels);
+  for (const id of graph.nodes().map(Number)) {
+    const drawn = drawNode(id, graph.node(String(id)));
+    drawn.classList.toggle("chosen", id === centre);
+    picture.append(drawn);
+  }
+  return picture;
+}
+
+/** Finds a node by its name, or by the name of its kernel in a profile, which has `_` for `.`. */
+function searchBox(): HTMLElement {
+  const box = document.createElement("input");
+  box.type = "search";
+  box.placeholder = box.ariaLabel = "Find a kernel by name";
+  const normal = (name: string): string => name.trim().replace("%", "").replace(/[.-]/g, "_");
+  box.addEventListener("change", () => {
+    const wanted = normal(box.value);
+    if (!wanted) return;
+    const names = report.nodes.map(({ name }) => normal(name));
+    const exact = names.indexOf(wanted);
+    const found = exact >= 0 ? exact : names.findIndex((name) => name.includes(wanted));
+    box.setCustomValidity(found < 0 ? "No instruction has that name." : "");
+    if (box.reportValidity()) choose(found);
+  });
+  return box;
+}
+
+export function graphSection(first: NodeId): HTMLElement {
+  const caption = element("p.chosen-kernel");
+  const viewport = element("div.scroll");
+
+  function show(centre: NodeId): void {
+    const { nodes, omitted } = neighbourhoodOf(centre);
+    const cut = omitted > 0 ? ` · ${formatCount(omitted)} cheaper neighbours not drawn` : "";
+    caption.textContent = describe(nodeAt(centre)).replaceAll("\n", " · ") + cut;
+    const graph = layOut(nodes);
+    viewport.replaceChildren(drawGraph(graph, centre));
+    const middle = graph.node(String(centre)).x ?? 0;
+    setTimeout(() => (viewport.scrollLeft = middle - viewport.clientWidth / 2));
+  }
+
+  show(first);
+  onChoice(show);
+  const note =
+    "Around the last kernel clicked. An edge names the rule that keeps its ends from fusing.";
+  return section("graph", "Graph", note, searchBox(), caption, viewport);
+}
