@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# Bash completion for hlod. Commands, flags and devices come from hlod itself.
+
+_hlod() {
+  local hlod=$1 current=$2 previous=$3 words=
+  if [[ $previous == = ]]; then
+    previous=${COMP_WORDS[COMP_CWORD - 2]}
+  fi
+  case $previous in
+    --target) words=$("$hlod" targets | awk 'NR > 1 && /^[a-z]/ { print $1 }') ;;
+    --stage) words="unoptimized pre-fusion optimized" ;;
+    --format) words="text json sarif" ;;
+    --fail-on) words="error warning" ;;
+    *)
+      if ((COMP_CWORD == 1)); then
+        words="analyze check cost diff explain extract lsp memory report targets tiles"
+        words+=" --help --version"
+      elif [[ $current == -* ]]; then
+        words=$("$hlod" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE '^ +--?[a-z][a-z-]*')
+      fi
+      ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+complete -o default -F _hlod hlod
