@@ -1,0 +1,47 @@
+// editors/helix in real Helix, inside a tmux server of the test's own.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { it } from "node:test";
+
+import {
+  eventually,
+  findProgram,
+  freshEnvironment,
+  makeWorkspace,
+  need,
+  root,
+} from "./support/setup.mjs";
+
+need(process.env.HELIX, "Helix, on PATH or in HELIX");
+need(findProgram("tmux"), "tmux");
+
+it("colours, hints and hovers, for the device that is set", async () => {
+  const env = freshEnvironment();
+  const configuration = join(env.XDG_CONFIG_HOME, "helix");
+  cpSync(join(root, "editors/helix"), configuration, { recursive: true });
+  const languages = join(configuration, "languages.toml");
+  writeFileSync(
+    languages,
+    readFileSync(languages, "utf8").replace('target = ""', 'target = "h200"'),
+  );
+  writeFileSync(join(configuration, "config.toml"), "editor.lsp.display-inlay-hints = true\n");
+
+  const socket = ["-u", "-S", join(configuration, "tmux")];
+  const tmux = (...args) => execFileSync("tmux", [...socket, ...args], { env, encoding: "utf8" });
+  const file = join(makeWorkspace(), "gpu.hlo");
+  tmux("new-session", "-d", "-x", "120", "-y", "50", process.env.HELIX, `${file}:19:10`);
+  try {
+    await eventually(() => assert.match(tmux("capture-pane", "-p"), /%triton\s*~\d/));
+    const screen = tmux("capture-pane", "-p", "-e");
+    const colourOf = (word) => new RegExp(`\\[([\\d;]+)m${word}`).exec(screen)[1];
+    assert.equal(new Set(["ENTRY", "f32", "broadcast"].map(colourOf)).size, 3);
+
+    tmux("send-keys", "Space", "k");
+    await eventually(() => assert.match(tmux("capture-pane", "-p"), /H200/));
+  } finally {
+    tmux("kill-server");
+  }
+});
