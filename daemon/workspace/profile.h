@@ -22,6 +22,7 @@ struct ProfileEvent {
   double duration_us = 0;
   int64_t blocks = 0;  // 0 when the event has no launch size.
   int64_t threads_per_block = 0;
+  int64_t copied_bytes = 0;  // Of a copy that the trace gives a size.
 };
 
 struct Profile {
@@ -29,7 +30,7 @@ struct Profile {
   int devices = 0;
 };
 
-// Reads `*.trace.json.gz` or `*.trace.json`; for a folder, the newest such file below it.
+// Reads `*.trace.json.gz` or `*.trace.json`; for a folder, the newest of the nearest ones in it.
 // Errors name the path and the cause.
 absl::StatusOr<Profile> ReadProfile(const std::filesystem::path& path);
 
