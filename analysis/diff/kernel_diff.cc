@@ -1,0 +1,187 @@
+#include "analysis/diff/kernel_diff.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
+#include <llvm/Support/xxhash.h>
+
+#include "analysis/ir/content_keys.h"
+#include "analysis/ir/metadata.h"
+
+namespace hlod::diff {
+namespace {
+
+// What a kernel can be recognised by.
+enum Trait : uint8_t { kContent, kExecutions, kOpName, kOpcode, kResult, kOperands, kTraitCount };
+// A hash of each. 0 is a trait that the kernel lacks.
+using KernelTraits = std::array<uint64_t, kTraitCount>;
+
+uint64_t HashOfText(std::string_view text) {
+  return llvm::xxh3_64bits(llvm::StringRef(text));
+}
+
+KernelTraits TraitsOfKernel(const Module& module, const Kernel& kernel) {
+  const Instruction& instruction = module[kernel.instruction];
+  const std::string op_name = MetadataOf(instruction).op_name;
+  KernelTraits traits = {};
+  traits[kContent] = kernel.content;
+  traits[kExecutions] = CombineKeys(1, std::bit_cast<uint64_t>(kernel.executions));
+  traits[kOpName] = op_name.empty() ? 0 : HashOfText(op_name);
+  // A fusion goes by its root, so that a `copy` which XLA has wrapped is still that copy.
+  const Instruction& main =
+      instruction.Is(Opcode::kFusion) ? module.Root(instruction.callee()) : instruction;
+  traits[kOpcode] =
+      CombineKeys(HashOfText(main.syntax().opcode_text), HashOfText(main.custom_call_target()));
+  traits[kResult] = HashOfText(ToString(instruction.shape()));
+  traits[kOperands] = 1;
+  for (InstructionId operand : instruction.operands()) {
+    traits[kOperands] =
+        CombineKeys(traits[kOperands], HashOfText(ToString(module[operand].shape())));
+  }
+  return traits;
+}
+
+// The kernels of one side that have no partner yet.
+class UnpairedKernels {
+ public:
+  explicit UnpairedKernels(const Side& side) : paired_(side.kernels.size()) {
+    traits_.reserve(side.kernels.size());
+    for (const Kernel& kernel : side.kernels)
+      traits_.push_back(TraitsOfKernel(side.module, kernel));
+  }
+
+  size_t size() const { return paired_.size(); }
+  bool paired(size_t kernel) const { return paired_[kernel]; }
+  void Pair(size_t kernel) { paired_[kernel] = true; }
+
+  // Nothing for a kernel that is paired, or that lacks one of the traits.
+  std::optional<uint64_t> Key(size_t kernel, const std::vector<Trait>& wanted) const {
+    if (paired_[kernel]) return std::nullopt;
+    uint64_t key = 0;
+    for (Trait trait : wanted) {
+      if (traits_[kernel][trait] == 0) return std::nullopt;
+      key = CombineKeys(key, traits_[kernel][trait]);
+    }
+    return key;
+  }
+
+ private:
+  std::vector<KernelTraits> traits_;
+  std::vector<bool> paired_;
+};
+
+using KernelPairs = std::vector<std::pair<size_t, size_t>>;
+
+// Of several with equal traits, the first of one side goes with the first of the other.
+void PairByTraits(const std::vector<Trait>& traits, UnpairedKernels& before, UnpairedKernels& after,
+                  KernelPairs& pairs) {
+  absl::flat_hash_map<uint64_t, std::vector<size_t>> waiting;  // The first at the back.
+  for (size_t kernel = before.size(); kernel-- > 0;) {
+    if (const auto key = before.Key(kernel, traits)) waiting[*key].push_back(kernel);
+  }
+  for (size_t kernel = 0; kernel < after.size(); ++kernel) {
+    const std::optional<uint64_t> key = after.Key(kernel, traits);
+    const auto found = key ? waiting.find(*key) : waiting.end();
+    if (found == waiting.end() || found->second.empty()) continue;
+    pairs.emplace_back(found->second.back(), kernel);
+    before.Pair(found->second.back());
+    after.Pair(kernel);
+    found->second.pop_back();
+  }
+}
+
+KernelPairs PairKernels(UnpairedKernels& before, UnpairedKernels& after) {
+  // From the surest sign that two kernels are one to the weakest.
+  const std::vector<std::vector<Trait>> rounds = {
+      {kContent, kExecutions, kOpName},
+      {kContent, kExecutions},
+      {kContent, kOpName},
+      {kContent},
+      {kOpName, kOpcode, kResult},
+      {kOpName, kResult},
+      {kOpName, kOpcode},
+      {kOpcode, kResult, kOperands},
+  };
+  KernelPairs pairs;
+  for (const std::vector<Trait>& traits : rounds) PairByTraits(traits, before, after, pairs);
+  return pairs;
+}
+
+// Puts equal changes together, in the order in which they first appear.
+class ChangeList {
+ public:
+  void Add(const Kernel* before, const Kernel* after) {
+    const auto [entry, is_new] = index_.try_emplace({KeyOf(before), KeyOf(after)}, changes_.size());
+    if (is_new) changes_.push_back({.delta_us = 0});
+    Change& change = changes_[entry->second];
+    if (before != nullptr) Append(*before, -1, change.before, change);
+    if (after != nullptr) Append(*after, 1, change.after, change);
+  }
+
+  std::vector<Change> Ranked() && {
+    std::ranges::stable_sort(changes_, std::greater(), [](const Change& change) {
+      return change.delta_us ? std::abs(*change.delta_us) : -1;
+    });
+    return std::move(changes_);
+  }
+
+ private:
+  using Key = std::optional<std::pair<uint64_t, double>>;
+
+  static Key KeyOf(const Kernel* kernel) {
+    return kernel == nullptr ? Key() : Key({kernel->content, kernel->executions});
+  }
+
+  static void Append(const Kernel& kernel, int sign, std::vector<Kernel>& side, Change& change) {
+    side.push_back(kernel);
+    change.delta_bytes += sign * kernel.bytes;
+    if (!kernel.us) change.delta_us.reset();
+    if (change.delta_us) *change.delta_us += sign * *kernel.us;
+  }
+
+  std::map<std::pair<Key, Key>, size_t> index_;
+  std::vector<Change> changes_;
+};
+
+}  // namespace
+
+std::string_view NameOf(ChangeKind kind) {
+  constexpr std::array<std::string_view, 3> kNames = {"added", "removed", "changed"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+ChangeKind Change::kind() const {
+  if (before.empty()) return ChangeKind::kAdded;
+  return after.empty() ? ChangeKind::kRemoved : ChangeKind::kChanged;
+}
+
+KernelDiff DiffKernels(const Side& before, const Side& after) {
+  UnpairedKernels old_kernels(before);
+  UnpairedKernels new_kernels(after);
+  KernelDiff diff;
+  ChangeList changes;
+  for (const auto& [old_index, new_index] : PairKernels(old_kernels, new_kernels)) {
+    const Kernel& was = before.kernels[old_index];
+    const Kernel& is = after.kernels[new_index];
+    if (was.content != is.content || was.executions != is.executions) {
+      changes.Add(&was, &is);
+      continue;
+    }
+    ++diff.unchanged;
+    if (was.us && is.us) diff.unchanged_delta_us += *is.us - *was.us;
+  }
+  for (size_t kernel = 0; kernel < old_kernels.size(); ++kernel) {
+    if (!old_kernels.paired(kernel)) changes.Add(&before.kernels[kernel], nullptr);
+  }
+  for (size_t kernel = 0; kernel < new_kernels.size(); ++kernel) {
+    if (!new_kernels.paired(kernel)) changes.Add(nullptr, &after.kernels[kernel]);
+  }
+  diff.changes = std::move(changes).Ranked();
+  return diff;
+}
+
+}  // namespace hlod::diff
