@@ -25,9 +25,12 @@ function costliestKernel() {
   return fusions.reduce((a, b) => (total(b) > total(a) ? b : a));
 }
 
-/** Starts from no open editors, and leaves a picture of the end, good or bad. */
+/**
+ * Starts from no open editors, and leaves a picture of the end, good or bad.
+ * SCENARIO=pattern runs only those whose names match.
+ */
 function scenario(name, body) {
-  it(name, async () => {
+  it(name, { skip: !name.match(process.env.SCENARIO ?? "") }, async () => {
     await code.run("Notifications: Clear All Notifications");
     await code.run("View: Close All Editors");
     try {
@@ -148,6 +151,7 @@ describe("VS Code", () => {
     await code.run("Welcome: Open Walkthrough...");
     await code.pick("Get started with hlod");
     await code.see(".getting-started-step", "How do I get a dump?");
+    await code.webview().getByText("--xla_dump_to").waitFor();
   });
 
   scenario("says when the server is missing", async () => {

@@ -12,7 +12,7 @@ export const hlod = process.env.HLOD ?? join(root, "build/hlod");
 export const finalModule = "module_9952.jit_train_step.sm_9.0a_gpu_after_optimizations.txt";
 
 /** An editor can take this long to do anything on a busy machine. */
-export const patience = 120_000;
+export const patience = Number(process.env.HLOD_PATIENCE_MS ?? 120_000);
 
 export function runHlod(...args) {
   return execFileSync(hlod, args, { cwd: root, encoding: "utf8", maxBuffer: Infinity });

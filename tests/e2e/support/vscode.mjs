@@ -41,6 +41,7 @@ export class VsCode {
 
   /** Opens the folder untrusted, so that everything is tested in Restricted Mode. */
   async start(codeServer, workspace) {
+    this.workspace = workspace;
     this.writeSettings("User", quietSettings);
     const env = {
       ...process.env,
@@ -116,7 +117,7 @@ export class VsCode {
   /** `path` is from the workspace's folder. */
   async open(path) {
     const name = path.split("/").at(-1);
-    await this.quickOpen(`./${path}`);
+    await this.quickOpen(join(this.workspace, path));
     await this.pick(name);
     await this.see(".editor-group-container.active .tab.active", name);
   }
