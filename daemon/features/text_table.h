@@ -1,0 +1,31 @@
+// Columns of text for a terminal.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hlod::features {
+
+class TextTable {
+ public:
+  enum class Align : uint8_t { kLeft, kRight };
+  struct Column {
+    std::string heading;
+    Align align = Align::kLeft;
+  };
+
+  explicit TextTable(std::vector<Column> columns);
+
+  // One cell for each column. Cells may hold text from a dump: they are made printable.
+  void Add(std::vector<std::string> cells);
+  // The headings, then the rows. A column whose cells are all empty is left out.
+  std::string Render() const;
+
+ private:
+  std::vector<Align> alignments_;
+  std::vector<std::vector<std::string>> rows_;  // The headings first.
+};
+
+}  // namespace hlod::features
