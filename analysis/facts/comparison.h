@@ -11,8 +11,6 @@ namespace hlod {
 
 // Of one run, trip counts included.
 struct CostTotals {
-  friend bool operator==(const CostTotals&, const CostTotals&) = default;
-
   bool forecast = false;          // Whether the kernels are predicted.
   std::optional<double> time_us;  // Without a device, nothing below is known but the peak.
   double bytes = 0;               // That kernels read and write.

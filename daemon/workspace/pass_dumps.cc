@@ -33,7 +33,8 @@ std::optional<NumberedPass> ReadPassName(const std::filesystem::path& file) {
   int64_t step = 0;
   if (between.match(name, &parts) && llvm::to_integer(parts[1], step, 10)) {
     const bool at_start = parts[3] == "pipeline-start";
-    return NumberedPass{step, {file, at_start ? "start of " + parts[2].str() : parts[3].str()}};
+    return NumberedPass{
+        step, {file, at_start ? "start of " + parts[2].str() : parts[3].str(), parts[1].str()}};
   }
   if (llvm::StringRef(name).contains("before_optimizations.txt")) {
     return NumberedPass{-1, {file, "(input)"}};

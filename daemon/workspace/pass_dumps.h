@@ -13,6 +13,7 @@ namespace hlod::workspace {
 struct PassDump {
   std::filesystem::path path;
   std::string pass;  // The last one that ran: "algsimp". "(input)" and "(final)" for the two ends.
+  std::string step;  // "0012", as in the file's name. Empty for the two ends.
 };
 
 // Of the folder's final module, in the order of compilation. Errors name the cause, not the folder.

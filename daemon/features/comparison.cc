@@ -1,0 +1,169 @@
+#include "daemon/features/comparison.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/facts/target.h"
+#include "analysis/ir/origin.h"
+#include "analysis/ir/source_text.h"
+#include "daemon/features/text_table.h"
+
+namespace hlod::features {
+namespace {
+
+std::string DescribeSide(std::string_view label, std::string_view title, const ModuleFacts& facts) {
+  const std::string_view basis = CostTotalsOf(facts).forecast ? ", forecast" : "";
+  const std::string line =
+      absl::StrFormat("%s  %s%s · %s · %s", label, NameOf(facts.traits().stage), basis,
+                      TargetOf(facts).Label(), title);
+  return Printable(line) + "\n";
+}
+
+std::string FormatWholeCount(double count) {
+  return absl::StrFormat("%.0f", count);
+}
+
+std::string RenderTotals(const CostTotals& before, const CostTotals& after) {
+  constexpr auto kRight = TextTable::Align::kRight;
+  TextTable table({{"one run"}, {"old", kRight}, {"new", kRight}, {"change", kRight}});
+  const auto add = [&](const char* label, std::optional<double> was, std::optional<double> is,
+                       std::string (*format)(double)) {
+    table.Add({label, was ? format(*was) : "unknown", is ? format(*is) : "unknown",
+               FormatGrowth(was, is)});
+  };
+  const auto add_timed = [&](const char* label, double CostTotals::* total, auto format) {
+    if (before.*total == 0 && after.*total == 0) return;
+    add(label, before.time_us ? std::optional(before.*total) : std::nullopt,
+        after.time_us ? std::optional(after.*total) : std::nullopt, format);
+  };
+  add("time", before.time_us, after.time_us, FormatTime);
+  add("peak memory", before.peak_bytes, after.peak_bytes, FormatBytes);
+  add_timed("bytes moved", &CostTotals::bytes, FormatBytes);
+  add_timed("launches", &CostTotals::launches, FormatWholeCount);
+  add_timed("copies", &CostTotals::copies, FormatWholeCount);
+  add_timed("collectives", &CostTotals::collectives, FormatWholeCount);
+  add_timed("collective time", &CostTotals::collective_us, FormatTime);
+  if (before.unknown + after.unknown > 0) {
+    add("ops of unknown cost", before.unknown, after.unknown, FormatWholeCount);
+  }
+  return table.Render();
+}
+
+std::string DescribeRuns(const diff::Change& change) {
+  const auto runs = [](const std::vector<diff::Kernel>& side) {
+    return FormatWholeCount(side.empty() ? 0 : side.front().executions * side.size());
+  };
+  const std::string was = runs(change.before);
+  const std::string is = runs(change.after);
+  if (change.kind() == diff::ChangeKind::kRemoved) return was;
+  return change.kind() == diff::ChangeKind::kAdded || was == is ? is : was + ">" + is;
+}
+
+// "train.py:27 dot_general".
+std::string DescribeKernelOrigin(const ModuleFacts& facts, InstructionId id) {
+  const Origin origin = OriginOf(facts.module(), facts.uses(), facts.frames(), id);
+  const std::string op = origin.op_name.substr(origin.op_name.rfind('/') + 1);
+  const SourceFrame* frame = UserFrameOf(origin.stack);
+  if (origin.inferred) return frame == nullptr ? "" : "near " + FileAndLine(*frame);
+  return frame == nullptr ? op : FileAndLine(*frame) + " " + op;
+}
+
+std::vector<std::string> RowOfChange(const Comparison& comparison, const diff::Change& change) {
+  constexpr size_t kNameWidth = 34;
+  constexpr size_t kSourceWidth = 24;
+  const bool removed = change.kind() == diff::ChangeKind::kRemoved;
+  const ModuleFacts& facts = removed ? comparison.before : comparison.after;
+  const std::vector<diff::Kernel>& kernels = removed ? change.before : change.after;
+  const InstructionId id = kernels.front().instruction;
+  const std::string others = kernels.size() > 1 ? absl::StrFormat(" +%d", kernels.size() - 1) : "";
+  return {change.delta_us ? FormatTimeChange(*change.delta_us) : "unknown",
+          std::string(NameOf(change.kind())),
+          DescribeRuns(change),
+          "%" + Abbreviate(facts.module()[id].name(), kNameWidth - others.size()) + others,
+          std::to_string(LineOfInstruction(facts.module(), id)),
+          Abbreviate(DescribeKernelOrigin(facts, id), kSourceWidth)};
+}
+
+std::string RenderChanges(const Comparison& comparison, size_t top) {
+  constexpr auto kRight = TextTable::Align::kRight;
+  TextTable table({{"time", kRight},
+                   {"kernel"},
+                   {"runs", kRight},
+                   {"instruction"},
+                   {"line", kRight},
+                   {"source"}});
+  const std::vector<diff::Change>& changes = comparison.kernels.changes;
+  const size_t shown = std::min(top, changes.size());
+  if (shown == 0) return "";
+  for (size_t i = 0; i < shown; ++i) table.Add(RowOfChange(comparison, changes[i]));
+  std::string text = table.Render();
+  if (shown < changes.size()) {
+    double rest_us = 0;
+    for (size_t i = shown; i < changes.size(); ++i) rest_us += changes[i].delta_us.value_or(0);
+    text += absl::StrFormat("and %s", FormatCounted(changes.size() - shown, "smaller change"));
+    text += rest_us == 0 ? "\n" : ", together " + FormatTimeChange(rest_us) + "\n";
+  }
+  return text + "\n";
+}
+
+std::string CountChanges(const diff::KernelDiff& kernels) {
+  std::array<size_t, 3> counts = {};
+  for (const diff::Change& change : kernels.changes) {
+    counts[static_cast<size_t>(change.kind())] +=
+        std::max(change.before.size(), change.after.size());
+  }
+  std::string text =
+      absl::StrFormat("%s added, %d removed, %d changed, %d the same",
+                      FormatCounted(counts[0], "kernel"), counts[1], counts[2], kernels.unchanged);
+  if (std::abs(kernels.unchanged_delta_us) >= 1) {
+    text += absl::StrFormat(" (%s, from their surroundings)",
+                            FormatTimeChange(kernels.unchanged_delta_us));
+  }
+  text += "\n";
+  if (counts[1] > 0)
+    text += "A removed kernel's line is in the old module, all others in the new.\n";
+  return text;
+}
+
+}  // namespace
+
+std::string RenderComparison(const Comparison& comparison, std::string_view old_title,
+                             std::string_view new_title, size_t top) {
+  const CostTotals& before = CostTotalsOf(comparison.before);
+  const CostTotals& after = CostTotalsOf(comparison.after);
+  std::string text = DescribeSide("old", old_title, comparison.before) +
+                     DescribeSide("new", new_title, comparison.after);
+  if (TargetOf(comparison.before).device->id != TargetOf(comparison.after).device->id) {
+    text += "The two are timed for different devices; choose a target to compare like with like.\n";
+  }
+  if (before.forecast != after.forecast) {
+    text +=
+        "Only one is compiled, so the changes are the compiler's work and the forecast's error.\n";
+  }
+  return text + "\n" + RenderTotals(before, after) + "\n" + RenderChanges(comparison, top) +
+         CountChanges(comparison.kernels);
+}
+
+std::string FormatGrowth(std::optional<double> before, std::optional<double> after) {
+  if (!before || !after) return "";
+  if (*before == 0) return *after == 0 ? "" : "new";
+  const double percent = (*after / *before - 1) * 100;
+  return std::abs(percent) < 0.05 ? "" : absl::StrFormat("%+.1f%%", percent);
+}
+
+std::string FormatTimeChange(double microseconds) {
+  if (std::abs(microseconds) < 0.005) return "0";
+  std::string text = FormatTime(std::abs(microseconds));
+  std::erase(text, '~');
+  return (microseconds < 0 ? "-" : "+") + text;
+}
+
+uint32_t LineOfInstruction(const Module& module, InstructionId id) {
+  return module.text().LineAt(module.NameSpan(id).begin) + 1;
+}
+
+}  // namespace hlod::features

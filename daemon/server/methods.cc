@@ -1,0 +1,227 @@
+#include "daemon/server/methods.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "daemon/features/call_hierarchy.h"
+#include "daemon/features/code_actions.h"
+#include "daemon/features/completion.h"
+#include "daemon/features/definition.h"
+#include "daemon/features/document_symbols.h"
+#include "daemon/features/extract.h"
+#include "daemon/features/folding.h"
+#include "daemon/features/hover.h"
+#include "daemon/features/inlay_hints.h"
+#include "daemon/features/kernel_members.h"
+#include "daemon/features/python_source.h"
+#include "daemon/features/references.h"
+#include "daemon/features/rename.h"
+#include "daemon/features/selection_ranges.h"
+#include "daemon/features/semantic_tokens.h"
+#include "daemon/features/signature_help.h"
+#include "daemon/server/request.h"
+#include "daemon/server/whole_module.h"
+#include "protocol/json.h"
+#include "protocol/params.h"
+
+namespace hlod::server {
+namespace {
+
+using protocol::Json;
+
+protocol::Position PositionIn(const Json& params) {
+  return protocol::ReadPosition(protocol::Field(params, "position"));
+}
+
+protocol::Range RangeIn(const Json& params) {
+  return protocol::ReadRange(protocol::Field(params, "range"));
+}
+
+template <typename T>
+Json Written(const T& value) {
+  return value;
+}
+template <typename T>
+Json Written(const std::optional<T>& value) {
+  return protocol::OrNull(value);
+}
+template <typename T>
+Json Written(const absl::StatusOr<T>& value) {
+  return ValueOrRefuse(value);
+}
+
+template <auto kFeature>
+Json OfDocument(const DocumentView& document, const Json& /*params*/) {
+  return Written(kFeature(document.context()));
+}
+
+template <auto kFeature>
+Json AtPosition(const DocumentView& document, const Json& params) {
+  return Written(kFeature(document.context(), PositionIn(params)));
+}
+
+template <auto kFeature>
+Json InRange(const DocumentView& document, const Json& params) {
+  return Written(kFeature(document.context(), RangeIn(params)));
+}
+
+template <auto kFeature>
+Json OfItem(const DocumentView& document, const Json& params) {
+  const Json& item = protocol::Field(params, "item");
+  const protocol::CallHierarchyItem caller = {
+      .name = protocol::StringField(item, "name"),
+      .uri = document.uri,
+      .range = RangeIn(item),
+      .selection_range = protocol::ReadRange(protocol::Field(item, "selectionRange"))};
+  return kFeature(document.context(), caller);
+}
+
+Json ServeReferences(const DocumentView& document, const Json& params) {
+  const Json& context = protocol::OptionalField(params, "context");
+  const Json& with_declaration = protocol::OptionalField(context, "includeDeclaration");
+  return features::References(document.context(), PositionIn(params),
+                              with_declaration.is_boolean() && with_declaration.get<bool>());
+}
+
+// An instruction is declared by the Python that made it. Every editor has a key for this request.
+Json ServeDeclaration(const DocumentView& document, const Json& params) {
+  Json locations = Json::array();
+  for (const auto& source : features::SourceLocations(document.context(), PositionIn(params))) {
+    if (source.location) locations.push_back(*source.location);
+  }
+  return locations;
+}
+
+Json ServeRename(const DocumentView& document, const Json& params) {
+  return Written(features::Rename(document.context(), PositionIn(params),
+                                  protocol::StringField(params, "newName")));
+}
+
+Json ServeSymbols(const DocumentView& document, const Json& /*params*/) {
+  const auto symbols = features::DocumentSymbols(document.context());
+  if (document.capabilities.hierarchical_symbols) return symbols;
+  return protocol::FlatSymbols(symbols, document.uri);
+}
+
+Json ServeSelectionRanges(const DocumentView& document, const Json& params) {
+  Json ranges = Json::array();
+  for (const Json& position : protocol::ArrayField(params, "positions")) {
+    ranges.push_back(
+        features::SelectionRangeAt(document.context(), protocol::ReadPosition(position)));
+  }
+  return ranges;
+}
+
+// Serves both `full` and `full/delta`: without a known previous result, the answer is whole.
+Json ServeTokens(const DocumentView& document, const Json& params) {
+  protocol::SemanticTokens tokens = features::SemanticTokens(document.context(), std::nullopt);
+  SentTokens& sent = *document.sent_tokens;
+  const std::lock_guard lock(sent.mutex);
+  Json result;
+  if (protocol::OptionalField(params, "previousResultId") == std::to_string(sent.id)) {
+    result["edits"] = protocol::TokenEdits(sent.tokens, tokens);
+  } else {
+    result = tokens;
+  }
+  sent.tokens = std::move(tokens);
+  result["resultId"] = std::to_string(++sent.id);
+  return result;
+}
+
+// Kinds are hierarchical: asking for "refactor" also asks for "refactor.extract".
+bool IsAskedFor(const protocol::CodeAction& action, const Json& kinds) {
+  return !kinds.is_array() || std::any_of(kinds.begin(), kinds.end(), [&](const Json& kind) {
+    return kind.is_string() && (action.kind + ".").starts_with(kind.get<std::string>() + ".");
+  });
+}
+
+Json ServeCodeActions(const DocumentView& document, const Json& params) {
+  const Json& kinds = protocol::OptionalField(protocol::OptionalField(params, "context"), "only");
+  Json actions = Json::array();
+  for (const protocol::CodeAction& action :
+       features::CodeActions(document.context(), RangeIn(params), *document.diagnostics)) {
+    if (!IsAskedFor(action, kinds)) continue;
+    if (document.capabilities.code_action_literals) {
+      actions.push_back(action);
+    } else if (action.command) {
+      actions.push_back(*action.command);
+    }
+  }
+  return actions;
+}
+
+constexpr Method Quick(std::string_view name, decltype(Method::serve) serve,
+                       Needs needs = Needs::kText) {
+  return {name, needs, Lane::kQuick, serve};
+}
+
+constexpr Method Bulk(std::string_view name, decltype(Method::serve) serve,
+                      Needs needs = Needs::kText) {
+  return {name, needs, Lane::kBulk, serve};
+}
+
+constexpr Method kMethods[] = {
+    Quick("textDocument/hover", AtPosition<features::Hover>, Needs::kAnyAnalysis),
+    Quick("textDocument/definition", AtPosition<features::Definition>),
+    Quick("textDocument/completion", AtPosition<features::Complete>),
+    Quick("textDocument/signatureHelp", AtPosition<features::SignatureHelp>),
+    Quick("textDocument/prepareRename", AtPosition<features::PrepareRename>),
+    Quick("textDocument/selectionRange", ServeSelectionRanges),
+    Quick("textDocument/codeAction", ServeCodeActions),
+    Quick("textDocument/prepareCallHierarchy", AtPosition<features::PrepareCallHierarchy>),
+    Bulk("textDocument/inlayHint", InRange<features::InlayHints>, Needs::kAnyAnalysis),
+    Bulk("textDocument/declaration", ServeDeclaration),
+    Bulk("textDocument/references", ServeReferences),
+    Bulk("textDocument/documentHighlight", AtPosition<features::Highlights>),
+    Bulk("textDocument/rename", ServeRename),
+    Bulk("textDocument/documentSymbol", ServeSymbols),
+    Bulk("textDocument/foldingRange", OfDocument<features::FoldingRanges>),
+    Bulk("textDocument/semanticTokens/full", ServeTokens),
+    Bulk("textDocument/semanticTokens/full/delta", ServeTokens),
+    Bulk("textDocument/semanticTokens/range", InRange<features::SemanticTokens>),
+    Bulk("callHierarchy/incomingCalls", OfItem<features::IncomingCalls>),
+    Bulk("callHierarchy/outgoingCalls", OfItem<features::OutgoingCalls>),
+    Bulk("hlod/extract", AtPosition<features::Extract>),
+    Bulk("hlod/sourceLocations", AtPosition<features::SourceLocations>),
+    Bulk("hlod/kernelMembers", AtPosition<features::KernelMembers>, Needs::kAnyAnalysis),
+    Bulk("hlod/sourceCosts", OfDocument<features::SourceCosts>, Needs::kCurrentAnalysis),
+    Bulk("hlod/compare", ServeComparison, Needs::kCurrentAnalysis),
+    Bulk("hlod/report", ServeReport, Needs::kCurrentAnalysis),
+};
+
+}  // namespace
+
+const Method* FindMethod(std::string_view name) {
+  const Method* method = std::ranges::find(kMethods, name, &Method::name);
+  return method == std::end(kMethods) ? nullptr : method;
+}
+
+const std::string& UriIn(const Json& params) {
+  if (params.contains("item")) return protocol::StringField(params["item"], "uri");
+  return protocol::DocumentUri(params);
+}
+
+Json ServerCapabilities(const protocol::ClientCapabilities& client) {
+  constexpr int kIncrementalSync = 2;
+  Json all;
+  all["positionEncoding"] = client.encoding == protocol::Encoding::kUtf8 ? "utf-8" : "utf-16";
+  all["textDocumentSync"] = {{"openClose", true}, {"change", kIncrementalSync}, {"save", true}};
+  for (const char* provider :
+       {"hoverProvider", "inlayHintProvider", "definitionProvider", "declarationProvider",
+        "referencesProvider", "documentHighlightProvider", "documentSymbolProvider",
+        "foldingRangeProvider", "selectionRangeProvider", "callHierarchyProvider",
+        "codeActionProvider", "renameProvider"}) {
+    all[provider] = true;
+  }
+  if (client.prepare_rename) all["renameProvider"] = {{"prepareProvider", true}};
+  all["completionProvider"]["triggerCharacters"] = features::kCompletionTriggers;
+  all["signatureHelpProvider"]["triggerCharacters"] = features::kSignatureTriggers;
+  all["semanticTokensProvider"] = {
+      {"legend", features::TokenLegend()}, {"range", true}, {"full", {{"delta", true}}}};
+  all["executeCommandProvider"]["commands"] =
+      Json::array({features::kExtractCommand, features::kGoToSourceCommand});
+  all["workspace"]["workspaceFolders"] = {{"supported", true}, {"changeNotifications", true}};
+  return all;
+}
+
+}  // namespace hlod::server

@@ -1,0 +1,139 @@
+#include "daemon/server/scheduler.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include "daemon/server/log.h"
+
+namespace hlod::server {
+namespace {
+
+void RunAndLog(const Job& job) {
+  try {
+    job();
+  } catch (const std::exception& error) {
+    Log(std::string("internal error: ") + error.what());
+  }
+}
+
+template <typename Executor>
+void PostJob(const Executor& executor, Job job) {
+  boost::asio::post(executor, [job = std::move(job)] { RunAndLog(job); });
+}
+
+size_t EngineThreads() {
+  constexpr size_t kMost = 8;
+  return std::clamp<size_t>(std::thread::hardware_concurrency(), 2, kMost);
+}
+
+// The caller takes turns too, so the loop ends even when no helper ever gets a thread.
+class SharedLoop {
+ public:
+  SharedLoop(size_t count, const std::function<void(size_t)>& job) : count_(count), job_(job) {}
+
+  void Work() {
+    for (size_t index = next_++; index < count_; index = next_++) {
+      std::exception_ptr failure;
+      try {
+        job_(index);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      const std::lock_guard lock(mutex_);
+      if (failure) failure_ = std::move(failure);
+      if (++done_ == count_) finished_.notify_one();
+    }
+  }
+
+  void Wait() {
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [&] { return done_ == count_; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  const size_t count_;
+  const std::function<void(size_t)>& job_;  // Dangles after `Wait`, when no turn is left.
+  std::atomic<size_t> next_ = 0;
+  std::mutex mutex_;  // Guards the members below.
+  std::condition_variable finished_;
+  size_t done_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+struct Strand::State {
+  boost::asio::strand<boost::asio::thread_pool::executor_type> strand;
+};
+
+void Strand::Post(Job job) const {
+  PostJob(state_->strand, std::move(job));
+}
+
+void Strand::PostAfter(std::chrono::milliseconds delay, Job job) const {
+  auto timer = std::make_shared<boost::asio::steady_timer>(state_->strand, delay);
+  timer->async_wait([timer, job = std::move(job)](boost::system::error_code) { RunAndLog(job); });
+}
+
+struct Scheduler::Pools {
+  explicit Pools(size_t strand_threads) : strands(strand_threads) {}
+
+  // First, so that it outlives the strands that waiting jobs of the other two hold.
+  boost::asio::thread_pool strands;
+  boost::asio::thread_pool queries{2};
+  boost::asio::thread_pool engines{EngineThreads()};
+};
+
+Scheduler::Scheduler(size_t strand_threads) : pools_(std::make_unique<Pools>(strand_threads)) {
+  environment_.parallel_for = [this](size_t count, const std::function<void(size_t)>& job) {
+    ParallelFor(count, job);
+  };
+}
+
+Scheduler::~Scheduler() {
+  // Jobs post to each other's pools, so all threads end before any pool does.
+  const auto pools = {&pools_->strands, &pools_->queries, &pools_->engines};
+  for (auto* pool : pools) pool->stop();
+  for (auto* pool : pools) pool->join();
+}
+
+Strand Scheduler::MakeStrand() {
+  Strand strand;
+  strand.state_ = std::make_shared<Strand::State>(
+      Strand::State{boost::asio::make_strand(pools_->strands.get_executor())});
+  return strand;
+}
+
+void Scheduler::RunQuery(Job job) {
+  PostJob(pools_->queries.get_executor(), std::move(job));
+}
+
+void Scheduler::RunEngines(Job job) {
+  PostJob(pools_->engines.get_executor(), std::move(job));
+}
+
+void Scheduler::Release(std::shared_ptr<const void> object) {
+  if (object) RunQuery([object = std::move(object)] {});
+}
+
+void Scheduler::ParallelFor(size_t count, const std::function<void(size_t)>& job) {
+  const auto loop = std::make_shared<SharedLoop>(count, job);
+  for (size_t helper = 1; helper < std::min(count, EngineThreads()); ++helper) {
+    RunEngines([loop] { loop->Work(); });
+  }
+  loop->Work();
+  loop->Wait();
+}
+
+}  // namespace hlod::server

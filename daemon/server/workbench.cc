@@ -1,0 +1,191 @@
+#include "daemon/server/workbench.h"
+
+#include <utility>
+
+#include "daemon/server/commands.h"
+#include "daemon/server/whole_module.h"
+#include "protocol/json.h"
+
+namespace hlod::server {
+
+using protocol::Json;
+
+Workbench::Workbench(Scheduler& scheduler, Strand strand, std::shared_ptr<Transport> transport,
+                     const protocol::InitializeParams& params)
+    : client_(std::move(transport), params.capabilities),
+      services_{scheduler, std::move(strand), client_},
+      configuration_(client_, params.folders) {
+  configuration_.SetEditorSettings(params.options);
+}
+
+void Workbench::OnNotification(const std::string& method, Json& params) {
+  if (method == "textDocument/didChange") {
+    Change(params);
+  } else if (method == "textDocument/didOpen") {
+    Open(params);
+  } else if (method == "textDocument/didSave") {
+    Save(protocol::DocumentUri(params));
+  } else if (method == "textDocument/didClose") {
+    Close(protocol::DocumentUri(params));
+  } else if (method == "initialized") {
+    Initialized();
+  } else if (method == "workspace/didChangeConfiguration") {
+    ChangeSettings(params);
+  } else if (method == "workspace/didChangeWorkspaceFolders") {
+    ChangeFolders(protocol::Field(params, "event"));
+  } else if (method == "workspace/didChangeWatchedFiles") {
+    Reconfigure();
+  }
+}
+
+void Workbench::OnRequest(const std::shared_ptr<Request>& request) {
+  if (const Method* method = FindMethod(request->method())) {
+    Serve(*method, request);
+  } else if (request->method() == "workspace/executeCommand") {
+    ExecuteCommand(request);
+  } else if (request->method() == "hlod/loadProfile") {
+    LoadProfile(request);
+  } else if (request->method() == "hlod/targets") {
+    request->Answer(ListTargets());
+  } else {
+    request->Fail(protocol::ErrorCode::kMethodNotFound, "unknown method " + request->method());
+  }
+}
+
+void Workbench::Initialized() {
+  FetchSettings();
+  if (!client_.capabilities().watch_files) return;
+  Json params;
+  Json& registration = params["registrations"][0];
+  registration["id"] = "hlod-settings";
+  registration["method"] = "workspace/didChangeWatchedFiles";
+  registration["registerOptions"]["watchers"][0]["globPattern"] =
+      "**/" + std::string(workspace::kSettingsFileName);
+  client_.Call("client/registerCapability", params);
+}
+
+void Workbench::Open(Json& params) {
+  const std::string uri = protocol::DocumentUri(params);
+  const int64_t version = protocol::IntegerField(params["textDocument"], "version");
+  std::string text = protocol::TakeString(params["textDocument"], "text");
+  Close(uri);
+  Document document(uri, std::move(text), client_.capabilities(), configuration_.For(uri, nullptr),
+                    services_.scheduler.environment());
+  documents_[uri] = std::make_shared<LiveDocument>(services_, std::move(document), version);
+  documents_[uri]->Start();
+}
+
+void Workbench::Change(Json& params) {
+  const auto found = documents_.find(protocol::DocumentUri(params));
+  if (found == documents_.end()) return;
+  const int64_t version = protocol::IntegerField(params["textDocument"], "version");
+  found->second->Change(version, protocol::TakeChanges(params));
+}
+
+void Workbench::Save(const std::string& uri) {
+  const auto found = documents_.find(uri);
+  if (found == documents_.end()) return;
+  found->second->Configure(configuration_.For(uri, found->second->settings()));
+  found->second->Save();
+}
+
+void Workbench::Close(const std::string& uri) {
+  const auto entry = documents_.extract(uri);
+  if (!entry) return;
+  entry.mapped()->Close();
+  client_.Notify("textDocument/publishDiagnostics", {{"uri", uri}, {"diagnostics", Json::array()}});
+}
+
+void Workbench::CloseAll() {
+  for (const auto& [uri, document] : std::exchange(documents_, {})) document->Close();
+}
+
+void Workbench::ChangeSettings(const Json& params) {
+  const Json& settings = protocol::OptionalField(params, "settings");
+  if (!settings.contains("hlod")) {
+    FetchSettings();
+    return;
+  }
+  configuration_.SetEditorSettings(settings);
+  Reconfigure();
+}
+
+void Workbench::ChangeFolders(const Json& event) {
+  configuration_.ChangeFolders(protocol::ReadFolders(protocol::ArrayField(event, "added")),
+                               protocol::ReadFolders(protocol::ArrayField(event, "removed")));
+  Reconfigure();
+}
+
+void Workbench::FetchSettings() {
+  if (!client_.capabilities().configuration) return;
+  Json params;
+  params["items"][0]["section"] = "hlod";
+  client_.Call("workspace/configuration", params, [this](const Json& sections) {
+    if (!sections.is_array() || sections.empty()) return;
+    configuration_.SetEditorSettings(sections[0]);
+    Reconfigure();
+  });
+}
+
+void Workbench::Reconfigure() {
+  for (const auto& [uri, document] : documents_) {
+    document->Configure(configuration_.For(uri, document->settings()));
+  }
+}
+
+const std::shared_ptr<LiveDocument>& Workbench::DocumentFor(const Json& params) const {
+  const auto found = documents_.find(UriIn(params));
+  if (found == documents_.end()) {
+    throw protocol::RpcError(protocol::ErrorCode::kInvalidParams, UriIn(params) + " is not open");
+  }
+  return found->second;
+}
+
+void Workbench::Serve(const Method& method, const std::shared_ptr<Request>& request) {
+  const auto answer = [&method, request](const DocumentView& view) {
+    request->Try([&] { request->Answer(method.serve(view, request->params())); });
+  };
+  LiveDocument& document = *DocumentFor(request->params());
+  if (method.lane == Lane::kQuick) {
+    document.Read(method.needs, answer);
+    return;
+  }
+  document.Read(method.needs, [this, answer](const DocumentView& view) {
+    services_.scheduler.RunQuery([answer, view] { answer(view); });
+  });
+}
+
+void Workbench::ExecuteCommand(const std::shared_ptr<Request>& request) {
+  const std::string& command = protocol::StringField(request->params(), "command");
+  const Json& arguments = protocol::ArrayField(request->params(), "arguments");
+  const Json at = arguments.empty() ? Json() : arguments[0];
+  const protocol::Position position = protocol::ReadPosition(protocol::Field(at, "position"));
+  DocumentFor(at)->Read(Needs::kText, [&](const DocumentView& view) {
+    const protocol::Location location = RunCommand(command, view, position);
+    ShowLocation(client_, location);
+    request->Answer(location);
+  });
+}
+
+void Workbench::LoadProfile(const std::shared_ptr<Request>& request) {
+  const std::weak_ptr<LiveDocument> weak = DocumentFor(request->params());
+  const auto answer = [request](const DocumentView& view) {
+    request->Try([&] { request->Answer(DescribeProfile(view)); });
+  };
+  const auto apply = [request, weak, answer](std::shared_ptr<const workspace::Profile> profile) {
+    const std::shared_ptr<LiveDocument> document = weak.lock();
+    if (!document) {
+      request->Fail(protocol::ErrorCode::kContentModified, "the document was closed");
+      return;
+    }
+    document->SetProfile(std::move(profile));
+    document->Read(Needs::kCurrentAnalysis, answer);
+  };
+  services_.scheduler.RunQuery([request, apply, strand = services_.strand] {
+    request->Try([&] {
+      strand.Post([apply, profile = ReadRequestedProfile(request->params())] { apply(profile); });
+    });
+  });
+}
+
+}  // namespace hlod::server
