@@ -39,25 +39,25 @@ bool Device::IsAtLeast(int major_version, int minor_version) const {
          std::pair(major, minor) >= std::pair(major_version, minor_version);
 }
 
-double Device::MatrixRate(ElementType type) const {
+double MatrixRates::For(ElementType type) const {
   switch (type) {
     case ElementType::kF16:
-      return matrix.f16;
+      return f16;
     case ElementType::kBF16:
-      return matrix.bf16;
+      return bf16;
     case ElementType::kF32:
     case ElementType::kC64:
-      return matrix.tf32;
+      return tf32;
     case ElementType::kF64:
     case ElementType::kC128:
-      return matrix.f64;
+      return f64;
     case ElementType::kF4e2m1fn:
-      return matrix.f4;
+      return f4;
     default:
       break;
   }
   if (BitWidth(type) > 8) return 0;
-  return IsFloat(type) ? matrix.f8 : matrix.s8;
+  return IsFloat(type) ? f8 : s8;
 }
 
 std::string Device::architecture() const {

@@ -16,6 +16,9 @@ enum class Platform : uint8_t { kCuda, kRocm, kCpu };
 
 // Dense rates of the matrix units; 0 for a type that they do not take.
 struct MatrixRates {
+  // For operands of `type`: tf32 for f32.
+  double For(ElementType type) const;
+
   double f16 = 0;
   double bf16 = 0;
   double tf32 = 0;
@@ -55,7 +58,7 @@ struct Device {
   // Of f32, without matrix units.
   double scalar_flops() const { return 2e9 * clock_ghz * cores * fpus_per_core; }
   // The matrix units' rate for operands of `type` (tf32 for f32), or 0.
-  double MatrixRate(ElementType type) const;
+  double MatrixRate(ElementType type) const { return matrix.For(type); }
   // "9.0a", "gfx90a", "cpu".
   std::string architecture() const;
   // Sets `fingerprint`. Call it after any change.
