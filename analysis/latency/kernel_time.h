@@ -12,6 +12,10 @@
 #include "analysis/ir/kernel_view.h"
 #include "analysis/target/device.h"
 
+namespace hlod::tiling {
+struct TileReport;
+}
+
 namespace hlod::latency {
 
 // What a kernel spends time on.
@@ -78,6 +82,10 @@ bool IsKernel(const Module& module, const Instruction& instruction);
 // The time of a fusion, a library call or a lone instruction, when run over and over by itself.
 // Nothing when it is opaque (an unknown custom call) or has a broken member. Not cached.
 std::optional<KernelTime> TimeKernel(const KernelView& kernel, const target::Device& device);
+
+// The same under the configuration of `report`, in a few microseconds. Nothing without its tiles.
+std::optional<double> TiledKernelTimeUs(const KernelView& kernel, const tiling::TileReport& report,
+                                        const target::Device& device);
 
 // The idle time between two kernels on a stream.
 double LaunchGapUs(const target::Device& device);

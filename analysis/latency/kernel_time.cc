@@ -1,0 +1,109 @@
+#include "analysis/latency/kernel_time.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/latency/model/price.h"
+#include "analysis/latency/model/tiled_work.h"
+
+namespace hlod::latency {
+namespace {
+
+// Custom calls that only tell the compiler something.
+bool IsMarkerCall(std::string_view name) {
+  static constexpr std::string_view kMarkers[] = {
+      "Sharding",       "SPMDFullToShardShape", "SPMDShardToFullShape", "annotate_device_placement",
+      "AllocateBuffer", "CreateBuffer",         "LayoutConstraint",     "Pin",
+      "Unpin"};
+  return name.starts_with("xla.sdy.") || std::ranges::count(kMarkers, name) > 0;
+}
+
+}  // namespace
+
+std::string_view NameOf(Resource resource) {
+  static constexpr std::string_view kNames[kResourceCount] = {
+      "launch",       "DRAM",    "L2",  "vector units", "special functions",
+      "matrix units", "latency", "link"};
+  return kNames[static_cast<int>(resource)];
+}
+
+std::string_view BoundName(Resource resource) {
+  static constexpr std::string_view kNames[kResourceCount] = {
+      "launch", "memory", "memory", "compute", "compute", "compute", "latency", "communication"};
+  return kNames[static_cast<int>(resource)];
+}
+
+Confidence ConfidenceFor(const target::Device& device) {
+  if (!device.is_gpu()) return Confidence::kRough;
+  if (device.calibration.dram_bytes_per_s > 0) return Confidence::kCalibrated;
+  const target::Device& fitted = *target::DefaultGpu();
+  const bool same = device.id == fitted.id && device.cores == fitted.cores &&
+                    device.architecture() == fitted.architecture() &&
+                    std::abs(device.memory_bandwidth / fitted.memory_bandwidth - 1) < 0.01;
+  return same ? Confidence::kMeasured : Confidence::kExtrapolated;
+}
+
+std::string_view NameOf(Confidence confidence) {
+  static constexpr std::string_view kNames[] = {"measured", "calibrated", "extrapolated", "rough"};
+  return kNames[static_cast<int>(confidence)];
+}
+
+bool IsKernel(const Module& /*module*/, const Instruction& instruction) {
+  switch (instruction.opcode()) {
+    case Opcode::kAddDependency:
+    case Opcode::kAfterAll:
+    case Opcode::kAsyncUpdate:
+    case Opcode::kBitcast:
+    case Opcode::kCall:
+    case Opcode::kConditional:
+    case Opcode::kConstant:
+    case Opcode::kDomain:
+    case Opcode::kGetDimensionSize:
+    case Opcode::kGetTupleElement:
+    case Opcode::kOptBarrier:
+    case Opcode::kParameter:
+    case Opcode::kPartitionId:
+    case Opcode::kReplicaId:
+    case Opcode::kReshape:
+    case Opcode::kSetDimensionSize:
+    case Opcode::kTuple:
+    case Opcode::kWhile:
+      return false;
+    case Opcode::kCopyStart:
+    case Opcode::kUnknown:
+      return true;
+    case Opcode::kCustomCall:
+      return !IsMarkerCall(instruction.custom_call_target());
+    default:
+      return !HasTrait(instruction.opcode(), kCollective) &&
+             !HasTrait(instruction.opcode(), kStart) && !HasTrait(instruction.opcode(), kDone);
+  }
+}
+
+std::optional<KernelTime> TimeKernel(const KernelView& kernel, const target::Device& device) {
+  const std::optional<model::KernelWork> work = model::DescribeKernel(kernel, device);
+  if (!work) return std::nullopt;
+  return model::Price(*work, {}, device, target::FittedConstants());
+}
+
+std::optional<double> TiledKernelTimeUs(const KernelView& kernel, const tiling::TileReport& report,
+                                        const target::Device& device) {
+  if (!report.tiled) return std::nullopt;
+  const model::KernelWork work = model::DescribeTiled(kernel, report, device);
+  return model::Price(work, {}, device, target::FittedConstants()).us;
+}
+
+double LaunchGapUs(const target::Device& device) {
+  // Not fitted: the measurements leave the gaps out. It is what XLA takes a launch to cost.
+  constexpr double kUsualGapUs = 1;
+  if (!device.is_gpu()) return 0;
+  return device.calibration.launch_gap_us > 0 ? device.calibration.launch_gap_us : kUsualGapUs;
+}
+
+double StreamingUs(double bytes, const target::Device& device) {
+  const double measured = device.calibration.dram_bytes_per_s;
+  const double share = device.is_gpu() ? target::FittedConstants().dram_read_share : 1;
+  return bytes / (measured > 0 ? measured : device.memory_bandwidth * share) * 1e6;
+}
+
+}  // namespace hlod::latency

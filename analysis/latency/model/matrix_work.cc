@@ -1,0 +1,228 @@
+#include "analysis/latency/model/matrix_work.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/ir/backend_config.h"
+#include "analysis/ir/geometry.h"
+#include "analysis/latency/counts.h"
+#include "analysis/latency/model/walk.h"
+
+namespace hlod::latency::model {
+namespace {
+
+const nlohmann::json& ChildOf(const nlohmann::json& parent, const char* key) {
+  static const nlohmann::json kAbsent;
+  const auto found = parent.find(key);
+  return found == parent.end() ? kAbsent : *found;
+}
+
+Dims IntegersAt(const nlohmann::json& parent, const char* key) {
+  Dims values;
+  for (const nlohmann::json& item : ChildOf(parent, key)) {
+    values.push_back(ConfigInteger(item).value_or(-1));
+  }
+  return values;
+}
+
+std::string LowerCaseTextAt(const nlohmann::json& parent, const char* key) {
+  const nlohmann::json& field = ChildOf(parent, key);
+  const nlohmann::json& first = field.is_array() && !field.empty() ? field.front() : field;
+  std::string text = first.is_string() ? first.get<std::string>() : "";
+  for (char& letter : text) letter = std::tolower(static_cast<unsigned char>(letter));
+  return text;
+}
+
+bool AreDimensionsOf(const Dims& dimensions, const Shape& shape) {
+  return std::ranges::all_of(dimensions, [&](int64_t each) {
+    return each >= 0 && each < shape.rank() && std::ranges::count(dimensions, each) == 1;
+  });
+}
+
+int64_t ExtentOver(const Shape& shape, const Dims& dimensions) {
+  int64_t extent = 1;
+  for (int64_t dimension : dimensions) extent *= std::max<int64_t>(shape.dims[dimension], 1);
+  return extent;
+}
+
+// The fastest dimension that is longer than 1, or -1.
+int64_t MinorDimensionOf(const Shape& shape) {
+  for (int64_t dimension : shape.layout.minor_to_major) {
+    if (shape.dims[dimension] > 1) return dimension;
+  }
+  return -1;
+}
+
+bool HasAlignedRows(const Shape& shape) {
+  const int64_t minor = MinorDimensionOf(shape);
+  return minor < 0 || std::fmod(shape.dims[minor] * StoredBytes(shape), 16) == 0;
+}
+
+// Picks the type that is multiplied and the units that do it, from a precision and an algorithm.
+void ChooseUnits(ElementType type, std::string_view precision, std::string_view algorithm,
+                 const target::Device& device, MatrixWork& matrix) {
+  const auto mentions = [](std::string_view text, std::string_view word) {
+    return text.find(word) != std::string_view::npos;
+  };
+  if (mentions(algorithm, "dot_bf16")) type = ElementType::kBF16;
+  if (mentions(algorithm, "dot_f16")) type = ElementType::kF16;
+  if (mentions(algorithm, "_x3")) matrix.products = 3;
+  if (mentions(algorithm, "_x6")) matrix.products = 6;
+  if (mentions(algorithm, "_x9")) matrix.products = 9;
+  if (IsComplex(type)) matrix.products *= 4;
+  const bool exact = mentions(algorithm, "dot_f32") ||
+                     (mentions(precision, "highest") && !mentions(algorithm, "dot_"));
+  const bool single = type == ElementType::kF32 || type == ElementType::kC64;
+  // Without units for an 8-bit float, its operands are widened.
+  if (IsFloat(type) && BitWidth(type) <= 8 && device.MatrixRate(type) == 0) {
+    type = ElementType::kF16;
+  }
+  matrix.shape.type = type;
+  matrix.shape.matrix_units = device.MatrixRate(type) > 0 && !(single && exact);
+}
+
+MatrixWork ProductOf(const Shape& lhs, const Shape& rhs, const Shape& result,
+                     const DotDimensions& numbers) {
+  MatrixWork matrix;
+  GemmShape& shape = matrix.shape;
+  shape.batch = ExtentOver(lhs, numbers.lhs_batch);
+  shape.k = ExtentOver(lhs, numbers.lhs_contracting);
+  shape.m = std::max<int64_t>(lhs.element_count() / shape.batch / shape.k, 1);
+  shape.n = std::max<int64_t>(result.element_count() / shape.batch / shape.m, 1);
+  matrix.flops = lhs.element_count() == 0 ? 0 : 2.0 * result.element_count() * shape.k;
+  matrix.lhs_k_minor = std::ranges::count(numbers.lhs_contracting, MinorDimensionOf(lhs)) > 0;
+  matrix.rhs_k_minor = std::ranges::count(numbers.rhs_contracting, MinorDimensionOf(rhs)) > 0;
+  matrix.aligned = HasAlignedRows(lhs) && HasAlignedRows(rhs) && HasAlignedRows(result);
+  matrix.result_bytes = StoredBytes(result);
+  return matrix;
+}
+
+bool FitsConvolution(const Instruction& convolution, const Shape& input, const Shape& filter,
+                     const Shape& output) {
+  const ConvolutionDimensions labels = ConvolutionDimensionsOf(convolution);
+  const int spatial = static_cast<int>(WindowOf(convolution).size());
+  const auto fits = [&](const Shape& shape, const Dims& named) {
+    return shape.is_array() && shape.rank() == spatial + 2 && std::ssize(named) == spatial &&
+           shape.element_count() > 0;
+  };
+  return convolution.Has(Attr::kDimLabels) && fits(input, labels.input_spatial) &&
+         fits(filter, labels.kernel_spatial) && fits(output, labels.output_spatial);
+}
+
+}  // namespace
+
+MatrixWork DescribeDot(const Module& module, const Instruction& dot, const target::Device& device) {
+  const Shape& lhs = module.Operand(dot, 0).shape();
+  const Shape& rhs = module.Operand(dot, 1).shape();
+  MatrixWork matrix = ProductOf(lhs, rhs, dot.shape(), DotDimensionsOf(dot));
+  matrix.flops = DotFlops(module, dot);
+  const ElementType wider = BitWidth(rhs.type) > BitWidth(lhs.type) ? rhs.type : lhs.type;
+  ChooseUnits(wider, dot.Text(Attr::kOperandPrecision), dot.Text(Attr::kAlgorithm), device, matrix);
+  return matrix;
+}
+
+std::optional<MatrixWork> DescribeBlasCall(const Module& module, const Instruction& call,
+                                           const target::Device& device) {
+  if (call.operands().size() < 2) return std::nullopt;
+  const nlohmann::json whole = BackendConfigOf(call);
+  const nlohmann::json& grouped = ChildOf(whole, "grouped_gemm_backend_config");
+  const nlohmann::json& named = ChildOf(grouped.is_null() ? whole : grouped, "gemm_backend_config");
+  // Early dumps have the GEMM's fields at the top.
+  const nlohmann::json& config = named.is_null() ? whole : named;
+  const nlohmann::json& listed = ChildOf(config, "dot_dimension_numbers");
+  const DotDimensions numbers = {
+      .lhs_batch = IntegersAt(listed, "lhs_batch_dimensions"),
+      .lhs_contracting = IntegersAt(listed, "lhs_contracting_dimensions"),
+      .rhs_contracting = IntegersAt(listed, "rhs_contracting_dimensions")};
+  const Shape& lhs = module.Operand(call, 0).shape();
+  if (listed.is_null() || !lhs.is_array() || !AreDimensionsOf(numbers.lhs_batch, lhs) ||
+      !AreDimensionsOf(numbers.lhs_contracting, lhs)) {
+    return std::nullopt;
+  }
+  MatrixWork matrix =
+      ProductOf(lhs, module.Operand(call, 1).shape(), FirstArray(call.shape()), numbers);
+  const nlohmann::json& precision = ChildOf(config, "precision_config");
+  ChooseUnits(lhs.type, LowerCaseTextAt(precision, "operand_precision"),
+              LowerCaseTextAt(precision, "algorithm"), device, matrix);
+  return matrix;
+}
+
+std::optional<MatrixWork> DescribeConvolution(const Module& module, const Instruction& convolution,
+                                              const target::Device& device) {
+  if (convolution.operands().size() < 2) return std::nullopt;
+  const Shape* input = &module.Operand(convolution, 0).shape();
+  const Shape* filter = &module.Operand(convolution, 1).shape();
+  const Shape* output = &FirstArray(convolution.shape());
+  MatrixWork matrix = {.result_bytes = StoredBytes(*output)};
+  // The attributes of a backward call describe the forward convolution.
+  if (convolution.custom_call_target().ends_with("BackwardInput")) {
+    matrix.pass = MatrixPass::kInputGradient;
+    std::swap(input, output);
+  } else if (convolution.custom_call_target().ends_with("BackwardFilter")) {
+    matrix.pass = MatrixPass::kFilterGradient;
+    std::swap(filter, output);
+  }
+  if (!FitsConvolution(convolution, *input, *filter, *output)) return std::nullopt;
+
+  const ConvolutionDimensions labels = ConvolutionDimensionsOf(convolution);
+  const int64_t groups = std::max({convolution.Integer(Attr::kFeatureGroupCount, 1),
+                                   convolution.Integer(Attr::kBatchGroupCount, 1), int64_t{1}});
+  const int64_t all_features = filter->dims[labels.kernel_output_feature];
+  const int64_t features = std::max<int64_t>(all_features / groups, 1);
+  const int64_t channels = filter->dims[labels.kernel_input_feature];
+  const int64_t pixels = std::max<int64_t>(output->element_count() / all_features, 1);
+  int64_t taps = ExtentOver(*filter, labels.kernel_spatial);
+  for (const WindowDimension& along : WindowOf(convolution)) {
+    // Only one tap in so many meets a dilated input.
+    taps = std::max<int64_t>(taps / std::max<int64_t>(along.base_dilation, 1), 1);
+  }
+  matrix.flops = ConvolutionFlops(convolution, *input, *filter, *output);
+  matrix.channels = channels;
+  matrix.shape = {.batch = groups, .m = pixels, .n = features, .k = taps * channels};
+  if (matrix.pass == MatrixPass::kInputGradient) {
+    const int64_t input_pixels = input->element_count() / input->dims[labels.input_feature];
+    const double reach = std::min(1.0 * taps, 1.0 * taps * pixels / input_pixels);
+    matrix.channels = features;
+    matrix.shape.m = input_pixels;
+    matrix.shape.n = channels;
+    matrix.shape.k = std::max<int64_t>(static_cast<int64_t>(reach * features), 1);
+  } else if (matrix.pass == MatrixPass::kFilterGradient) {
+    matrix.shape = {.batch = groups, .m = taps * channels, .n = features, .k = pixels};
+  }
+  ChooseUnits(input->type, convolution.Text(Attr::kOperandPrecision), "", device, matrix);
+  return matrix;
+}
+
+std::optional<MatrixWork> DescribeAttention(const Module& module, const Instruction& call,
+                                            const target::Device& device) {
+  const nlohmann::json whole = BackendConfigOf(call);
+  const nlohmann::json& named = ChildOf(whole, "cudnn_fmha_backend_config");
+  const nlohmann::json& config = named.is_null() ? whole : named;
+  const Dims scores = IntegersAt(ChildOf(config, "intermediate_tensor_shape"), "dimensions");
+  if (call.operands().empty() || scores.size() != 4) return std::nullopt;
+  const Shape& query = module.Operand(call, 0).shape();
+  const double queries = 1.0 * scores[0] * scores[1] * scores[2];
+  if (std::ranges::min(scores) < 1 || queries > query.element_count()) return std::nullopt;
+
+  MatrixWork matrix;
+  matrix.shape = {.batch = scores[0] * scores[1], .m = scores[2], .n = scores[3]};
+  matrix.shape.k = query.element_count() / (matrix.shape.batch * matrix.shape.m);
+  if (LowerCaseTextAt(config, "mask_type").ends_with("causal")) matrix.visible = 0.5;
+  const int64_t window = ConfigInteger(ChildOf(config, "sliding_window_length")).value_or(0);
+  if (window > 0 && window < matrix.shape.n) {
+    const double reach = 1.0 * window / matrix.shape.n;
+    matrix.visible = reach * (1 - reach / 2);
+  }
+  const bool backward = call.custom_call_target().find("Backward") != std::string_view::npos;
+  if (backward) matrix.pass = MatrixPass::kInputGradient;
+  matrix.flops = (backward ? 10 : 4) * queries * matrix.shape.n * matrix.shape.k * matrix.visible;
+  ChooseUnits(query.type, "", "", device, matrix);
+  return matrix;
+}
+
+}  // namespace hlod::latency::model

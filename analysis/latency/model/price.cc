@@ -1,0 +1,156 @@
+#include "analysis/latency/model/price.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/latency/model/pricer.h"
+
+namespace hlod::latency::model {
+namespace {
+
+// What a CPU spends on starting an operation, and how much faster its cache is than its memory.
+constexpr double kCpuCallUs = 0.2;
+constexpr double kCpuCacheSpeedup = 4;
+
+double CalibratedOr(double measured, double otherwise) {
+  return measured > 0 ? measured : otherwise;
+}
+
+// The share of an array still in L2 after `distance` bytes have gone through it.
+double HitShare(double distance, const target::Device& device,
+                const target::ModelConstants& constants) {
+  const double reach = std::max(constants.l2_reach * device.l2_bytes, 1.0);
+  return 1 / (1 + std::pow(distance / reach, constants.l2_sharpness));
+}
+
+// A plain roofline: the nominal machine has no measurements to fit anything to.
+void PriceOnCpu(Pricer& pricer) {
+  const KernelWork& work = pricer.work;
+  const Operations& operations = work.operations;
+  const double bytes = pricer.time.bytes_read + pricer.time.bytes_written;
+  const double speedup = work.footprint() <= pricer.device.l2_bytes ? kCpuCacheSpeedup : 1;
+  pricer.time.terms = {};
+  pricer.term(Resource::kLaunch) = kCpuCallUs;
+  pricer.term(Resource::kDram) = bytes / (pricer.device.memory_bandwidth * speedup) * 1e6;
+  pricer.term(Resource::kVector) =
+      pricer.VectorUs(operations.arithmetic + operations.expansions, operations.f64);
+  if (work.matrix) {
+    pricer.term(Resource::kVector) = work.matrix->flops / pricer.PeakRate(*work.matrix);
+  }
+  if (work.family >= Family::kSort && work.family <= Family::kTopK) {
+    constexpr double kCyclesForComparison = 10;
+    const double depth = work.family == Family::kTopK ? 1 : std::log2(work.rows.length);
+    pricer.term(Resource::kLatency) =
+        pricer.Microseconds(pricer.BlocksOnBusiestCore(work.rows.rows) * work.rows.length * depth *
+                            kCyclesForComparison);
+  }
+  pricer.Join(pricer.constants.overlap);
+}
+
+}  // namespace
+
+Pricer::Pricer(const KernelWork& work, std::span<const double> reuse_distances,
+               const target::Device& device, const target::ModelConstants& constants)
+    : work(work), device(device), constants(constants) {
+  const double footprint = work.footprint();
+  const double alone = HitShare(footprint, device, constants);
+  double moved = 0;
+  double cold = 0;
+  for (size_t index = 0; index < work.reads.size(); ++index) {
+    const Transfer& read = work.reads[index];
+    const double hit =
+        reuse_distances.empty() ? alone : HitShare(reuse_distances[index], device, constants);
+    time.bytes_read += read.used_bytes;
+    moved += read.moved_bytes;
+    cold += read.moved_bytes * (1 - hit);
+  }
+  double written = 0;
+  for (const Transfer& write : work.writes) {
+    time.bytes_written += write.used_bytes;
+    written += write.moved_bytes;
+  }
+  time.family = NameOf(work.family);
+  time.launches = work.launches;
+  time.flops = work.matrix ? work.matrix->flops : work.operations.flops;
+  if (work.matrix && work.family != Family::kLibrary) time.gemm = work.matrix->shape;
+  if (moved > 0) {
+    time.coalescing = std::min(1.0, time.bytes_read / moved);
+    time.warm_share = 1 - cold / moved;
+  }
+
+  const target::Calibration& measured = device.calibration;
+  // Writes wait in L2, and reach DRAM only when they push each other out.
+  const double evicted =
+      std::max(0.0, written - constants.l2_write_room * device.l2_bytes) * (1 - alone);
+  const double read_rate =
+      CalibratedOr(measured.dram_bytes_per_s, device.memory_bandwidth * constants.dram_read_share);
+  const double write_rate = read_rate * constants.dram_write_share / constants.dram_read_share;
+  term(Resource::kLaunch) = CalibratedOr(measured.kernel_floor_us, constants.floor_us);
+  term(Resource::kDram) = (cold / read_rate + evicted / write_rate) * 1e6;
+
+  const double fitted_l2_rate = constants.l2_read_bytes * device.cores * device.clock_ghz * 1e9;
+  const double slowdown = fitted_l2_rate / CalibratedOr(measured.l2_bytes_per_s, fitted_l2_rate);
+  const double read_cycles = work.tile_loop ? work.l2_read_bytes / constants.tile_l2_bytes
+                                            : work.l2_read_bytes / constants.l2_read_bytes +
+                                                  work.scattered_runs * constants.run_cycles;
+  const double cycles = read_cycles + work.l2_write_bytes / constants.l2_write_bytes +
+                        work.partial_sectors * constants.partial_sector_cycles +
+                        work.atomics * constants.atomic_cycles;
+  term(Resource::kL2) = Microseconds(cycles / device.cores) * slowdown;
+}
+
+double Pricer::BlocksOnBusiestCore(double blocks) const {
+  return std::ceil(blocks / device.cores);
+}
+
+double Pricer::LoadCycles() const {
+  return std::lerp(constants.dram_latency_cycles, constants.l2_latency_cycles, time.warm_share);
+}
+
+double Pricer::PeakRate(const MatrixWork& matrix) const {
+  const ElementType type = matrix.shape.type;
+  if (!matrix.shape.matrix_units) {
+    const bool wide = type == ElementType::kF64 || type == ElementType::kC128;
+    return 2 / (wide ? VectorUs(0, 1) : VectorUs(1, 0)) / matrix.products;
+  }
+  // What cuBLAS reaches on the card stands for the fitted share of its peak.
+  const double reached = device.calibration.gemm.For(type);
+  const double share = constants.gemm_share / (1 + constants.gemm_edge * (1.0 / 128 + 1.0 / 256));
+  return CalibratedOr(reached / share, device.MatrixRate(type)) / 1e6 / matrix.products;
+}
+
+double Pricer::VectorUs(double f32_instructions, double f64_instructions) const {
+  const target::Calibration& measured = device.calibration;
+  return 2e6 *
+         std::max(
+             f32_instructions / CalibratedOr(measured.vector_flops, device.scalar_flops()),
+             f64_instructions / CalibratedOr(measured.vector_f64_flops, device.scalar_f64_flops));
+}
+
+void Pricer::Join(double overlap) {
+  const std::span<const double> others = std::span(time.terms).subspan(1);
+  const double largest = std::ranges::max(others);
+  double sum = 0;
+  for (double each : others) {
+    if (each > 0) sum += std::pow(each / largest, overlap);
+  }
+  time.us = term(Resource::kLaunch) + largest * std::pow(sum, 1 / overlap);
+  time.bound = static_cast<Resource>(std::ranges::max_element(time.terms) - time.terms.begin());
+}
+
+KernelTime Price(const KernelWork& work, std::span<const double> reuse_distances,
+                 const target::Device& device, const target::ModelConstants& constants) {
+  Pricer pricer(work, reuse_distances, device, constants);
+  if (!device.is_gpu()) {
+    PriceOnCpu(pricer);
+  } else if (work.family <= Family::kTritonGemm) {
+    PriceGenerated(pricer);
+  } else if (work.family <= Family::kAttention) {
+    PriceMatrixLibrary(pricer);
+  } else {
+    PriceAlgorithm(pricer);
+  }
+  return pricer.time;
+}
+
+}  // namespace hlod::latency::model

@@ -1,0 +1,250 @@
+#include "analysis/latency/model/tiled_work.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "analysis/latency/model/matrix_work.h"
+#include "analysis/latency/model/walk.h"
+#include "analysis/tiling/kernel_graph.h"
+
+namespace hlod::latency::model {
+namespace {
+
+using tiling::TiledNode;
+
+constexpr double kVectorBytes = 16;
+constexpr double kBaseRegisters = 16;
+
+class TiledCounter {
+ public:
+  TiledCounter(const KernelView& kernel, const tiling::TileReport& report,
+               const target::Device& device)
+      : graph_(kernel), report_(report), tiled_(*report.tiled), device_(device) {}
+
+  KernelWork Count() && {
+    work_ =
+        WholeArrayWork(graph_.view(), tiled_.dots.empty() ? Family::kTriton : Family::kTritonGemm);
+    work_.l2_read_bytes = work_.l2_write_bytes = 0;
+    for (Transfer& read : work_.reads) read.used_bytes = read.moved_bytes = 0;
+    work_.grid.blocks = std::max<double>(tiled_.blocks, 1);
+    work_.grid.threads = std::clamp<int64_t>(report_.config.num_warps, 1, 32) * device_.warp_size;
+    work_.grid.shared_bytes = report_.shared_bytes;
+    for (const TiledNode& node : tiled_.nodes) CountNode(node);
+    for (int root : tiled_.roots) CountStore(tiled_.nodes[root]);
+    for (const tiling::TiledDot& dot : tiled_.dots) CountDot(dot);
+    CountRegisters();
+    return std::move(work_);
+  }
+
+ private:
+  const Shape& ShapeOf(const TiledNode& node) const {
+    return FirstArray(graph_[node.node].shape());
+  }
+  static double Padded(const TiledNode& node) { return tiling::PaddedElements(node.sizes); }
+  double Runs(const TiledNode& node) const { return work_.grid.blocks * node.runs_per_block; }
+  // A tile smaller than the block is computed by every thread all the same.
+  double Lanes(const TiledNode& node) const {
+    return Runs(node) * std::max(Padded(node), work_.grid.threads);
+  }
+
+  Axes AxesOf(const TiledNode& node) const {
+    const Shape& shape = ShapeOf(node);
+    const auto strides = StridesOf(shape);
+    Axes axes;
+    if (node.sizes.size() != strides.size()) return axes;
+    for (int64_t dimension : shape.layout.minor_to_major) {
+      const double step = node.strides.empty() ? 1 : std::abs(node.strides[dimension]);
+      const double extent = std::min(node.sizes[dimension], shape.dims[dimension]);
+      if (extent > 1) axes.push_back({extent, step * strides[dimension]});
+    }
+    return axes;
+  }
+
+  // Returns the sectors that one tile touches.
+  Footprint CountAccess(const TiledNode& node, const Axes& axes) {
+    const Shape& shape = ShapeOf(node);
+    const double element_bytes = StoredBytes(shape);
+    const double run = FootprintOf(axes, element_bytes, element_bytes).run_bytes;
+    double vector_bytes = std::min(
+        {kVectorBytes, run, Lanes(node) / Runs(node) / work_.grid.threads * element_bytes});
+    if (shape.rank() > 1 && shape.dims[shape.layout.minor_to_major[0]] % 16 != 0) {
+      // Triton knows of a stride only whether 16 divides it.
+      const double row_bytes = shape.dims[shape.layout.minor_to_major[0]] * element_bytes;
+      while (vector_bytes > element_bytes && std::fmod(row_bytes, vector_bytes) != 0) {
+        vector_bytes /= 2;
+      }
+    }
+    work_.operations.memory += Lanes(node) * element_bytes / std::max(vector_bytes, element_bytes);
+    const double lines = FootprintOf(axes, element_bytes, kLineBytes).bytes() / kLineBytes;
+    work_.l1_lines += Runs(node) * std::max(lines, work_.grid.threads / device_.warp_size);
+    return FootprintOf(axes, element_bytes, kSectorBytes);
+  }
+
+  // The share of the tiles' elements that lie inside the array, when the tiles cover it.
+  double InBounds(const TiledNode& node) const {
+    const Shape& shape = ShapeOf(node);
+    double share = 1;
+    for (size_t index = 0; index < std::min(node.sizes.size(), shape.dims.size()); ++index) {
+      const double extent = shape.dims[index];
+      const double size = std::min<double>(node.sizes[index], extent);
+      if (size > 0) share *= extent / (std::ceil(extent / size) * size);
+    }
+    return share;
+  }
+
+  void CountLoad(const TiledNode& node) {
+    const Axes axes = AxesOf(node);
+    const Footprint tile = CountAccess(node, axes);
+    const double element_bytes = StoredBytes(ShapeOf(node));
+    const double runs = Runs(node) * InBounds(node);
+    Transfer& read = work_.reads[node.node];
+    const double used = runs * FootprintOf(axes, element_bytes, element_bytes).bytes();
+    read.used_bytes = std::min(read.array_bytes, read.used_bytes + used);
+    read.moved_bytes = std::min(read.array_bytes, read.moved_bytes + runs * tile.bytes());
+    const bool stays_in_l1 = !node.in_loop && read.array_bytes <= 64 << 10;
+    const double fetched = runs * tile.bytes();
+    work_.l2_read_bytes +=
+        stays_in_l1 ? std::min(fetched, read.array_bytes * device_.cores) : fetched;
+    work_.scattered_runs += runs * (tile.runs - 1);
+  }
+
+  void CountStore(const TiledNode& node) {
+    const Axes axes = AxesOf(node);
+    const Footprint tile = CountAccess(node, axes);
+    const double runs = Runs(node) * InBounds(node);
+    work_.l2_write_bytes += runs * tile.bytes();
+    const double element_bytes = StoredBytes(ShapeOf(node));
+    if (FootprintOf(axes, element_bytes, element_bytes).run_bytes < kSectorBytes) {
+      work_.partial_sectors += runs * tile.runs;
+    }
+  }
+
+  void CountReduce(const TiledNode& node, const Operations& combine) {
+    const TiledNode& operand = tiled_.nodes[node.operands.front()];
+    work_.operations.Add(combine, Lanes(operand));
+    const double outputs = Padded(node);
+    const double length = Padded(operand) / outputs;
+    const Shape& shape = ShapeOf(operand);
+    const double vector = std::min(kVectorBytes / StoredBytes(shape),
+                                   std::max(1.0, Padded(operand) / work_.grid.threads));
+    // Threads are laid along the minor dimension first.
+    const Dims reduced = graph_[node.node].dimensions();
+    const bool along_minor =
+        shape.rank() > 0 && std::ranges::count(reduced, shape.layout.minor_to_major[0]) > 0;
+    const double wanted = along_minor ? length / vector : work_.grid.threads * vector / outputs;
+    const double sharers = std::clamp(std::min(wanted, length), 1.0, work_.grid.threads);
+    const double values = std::max(1.0, outputs * sharers / work_.grid.threads);
+    const double steps = values * std::log2(std::min<double>(sharers, device_.warp_size));
+    Operations step = combine;
+    step.shared = 1;
+    step.flops = 0;
+    const bool across_warps = along_minor ? sharers > device_.warp_size : sharers > 1;
+    work_.operations.Add(
+        step, Runs(node) * work_.grid.threads * (steps + (across_warps ? 2 * values + 2 : 0)));
+    work_.chain.barriers += across_warps ? 2 : 0;
+  }
+
+  void CountNode(const TiledNode& node) {
+    if (graph_.is_input(node.node)) return CountLoad(node);
+    const Operations each = OperationsOf(graph_.module(), graph_[node.node]);
+    switch (node.opcode) {
+      case Opcode::kDot:
+      case Opcode::kScaledDot:
+        return;
+      case Opcode::kReduce:
+        return CountReduce(node, each);
+      case Opcode::kTranspose:
+        if (node.in_loop) return;
+        work_.operations.shared += Lanes(node) / 2;
+        work_.chain.barriers += 1;
+        return;
+      default:
+        work_.operations.Add(each, Lanes(node));
+    }
+  }
+
+  // Whether a dot's operand comes from memory with nothing computed on the way.
+  bool IsLoaded(int index) const {
+    const TiledNode* node = &tiled_.nodes[index];
+    while (node->opcode == Opcode::kBitcast || node->opcode == Opcode::kTranspose ||
+           node->opcode == Opcode::kSlice || node->opcode == Opcode::kReshape) {
+      node = &tiled_.nodes[node->operands.front()];
+    }
+    return node->opcode == Opcode::kParameter;
+  }
+
+  void CountDot(const tiling::TiledDot& dot) {
+    const MatrixWork matrix =
+        DescribeDot(graph_.module(), graph_[tiled_.nodes[dot.dot].node], device_);
+    const double runs = Runs(tiled_.nodes[dot.dot]) * dot.trips * dot.batch;
+    TileLoop loop = work_.tile_loop.value_or(TileLoop());
+    // The smallest instruction of the matrix units is 16 x 8 x 16.
+    loop.m = std::max<double>(dot.m, 16);
+    loop.n = std::max<double>(dot.n, 8);
+    loop.k = dot.k;
+    loop.trips = dot.trips;
+    loop.stages = std::max<double>(report_.config.num_stages, 1);
+    loop.padded_flops += 2 * runs * loop.m * loop.n * std::max(loop.k, 8.0);
+    // Each warp, or each group of four, reads its rows of one operand and columns of the other.
+    const double warps = work_.grid.threads / device_.warp_size;
+    loop.warp_groups = device_.IsAtLeast(9) && warps >= 4 && dot.m >= 64;
+    const double readers = loop.warp_groups ? std::max(warps / 4, loop.m / 64) : warps;
+    const double rows = loop.warp_groups
+                            ? std::min(readers, loop.m / 64)
+                            : std::clamp(std::sqrt(warps * loop.m / loop.n), 1.0, warps);
+    const double elements = loop.m * (1 + readers / rows) + loop.n * (1 + rows);
+    const double element_bytes = ByteWidth(matrix.shape.type);
+    loop.shared_traffic += runs * elements * loop.k * element_bytes;
+    const bool wide = element_bytes != 2;
+    const double restaged = (!IsLoaded(dot.lhs) || (wide && !matrix.lhs_k_minor) ? loop.m : 0) +
+                            (!IsLoaded(dot.rhs) || (wide && !matrix.rhs_k_minor) ? loop.n : 0);
+    loop.restaged_bytes += runs * restaged * loop.k * element_bytes;
+    work_.tile_loop = loop;
+    const double earlier_flops = work_.matrix ? work_.matrix->flops : 0;
+    work_.matrix = matrix;
+    work_.matrix->flops += earlier_flops;
+  }
+
+  // Elementwise code streams through registers, but what a reduction's result is applied to, and
+  // all that is loaded or accumulated, is held whole.
+  void CountRegisters() {
+    double loaded = 0;
+    double held = 0;
+    for (const TiledNode& node : tiled_.nodes) {
+      const double each = Padded(node) / work_.grid.threads;
+      if (node.opcode == Opcode::kDot) held += each;
+      if (node.opcode == Opcode::kParameter && !node.in_loop) {
+        loaded += each * StoredBytes(ShapeOf(node)) / 4;
+      }
+    }
+    const bool reduces = std::ranges::count(tiled_.nodes, Opcode::kReduce, &TiledNode::opcode) > 0;
+    const double root = Padded(tiled_.nodes[tiled_.roots.front()]) / work_.grid.threads;
+    if (reduces && root > 1) held += root;
+    if (!tiled_.dots.empty()) held += kBaseRegisters * 1.5;
+    const double wanted = kBaseRegisters + std::max(1.25 * loaded, held + loaded / 2);
+    const double limit = std::min<double>(device_.registers_per_thread,
+                                          device_.registers_per_block / work_.grid.threads);
+    work_.grid.registers = std::min(wanted, limit);
+    const double needed = kBaseRegisters + std::max(held, reduces ? 0 : loaded);
+    const double trips = work_.tile_loop ? work_.tile_loop->trips : 1;
+    work_.spilled_bytes =
+        std::max(0.0, needed - limit) * 4 * work_.grid.threads * work_.grid.blocks * trips;
+  }
+
+  const tiling::KernelGraph graph_;
+  const tiling::TileReport& report_;
+  const tiling::TiledKernel& tiled_;
+  const target::Device& device_;
+  KernelWork work_;
+};
+
+}  // namespace
+
+KernelWork DescribeTiled(const KernelView& kernel, const tiling::TileReport& report,
+                         const target::Device& device) {
+  return TiledCounter(kernel, report, device).Count();
+}
+
+}  // namespace hlod::latency::model

@@ -1,0 +1,162 @@
+#include "analysis/latency/model/work.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/latency/model/library_work.h"
+#include "analysis/latency/model/native_work.h"
+#include "analysis/latency/model/tiled_work.h"
+#include "analysis/latency/model/walk.h"
+#include "analysis/tiling/check.h"
+#include "analysis/tiling/kernel_graph.h"
+
+namespace hlod::latency::model {
+namespace {
+
+constexpr int64_t kHostMemorySpace = 5;
+
+Transfer WholeTransfer(int position, const Shape& shape) {
+  const double bytes = shape.bytes();
+  return {.position = position, .array_bytes = bytes, .used_bytes = bytes, .moved_bytes = bytes};
+}
+
+// The instruction that is the whole kernel, or else null.
+const Instruction* LoneMemberOf(const KernelView& kernel) {
+  return kernel.size() == kernel.input_count() + 1 ? &kernel[kernel.size() - 1] : nullptr;
+}
+
+bool IsBroken(const KernelView& kernel) {
+  for (int node = 0; node < kernel.size(); ++node) {
+    if (kernel[node].shape().is_unknown()) return true;
+    if (!kernel.is_input(node) && kernel[node].Is(Opcode::kUnknown)) return true;
+  }
+  return kernel.fusion() != nullptr && kernel.fusion()->Is(Opcode::kUnknown);
+}
+
+bool TouchesHost(const KernelView& kernel) {
+  const auto on_host = [](const Shape& shape) {
+    return FirstArray(shape).layout.memory_space == kHostMemorySpace;
+  };
+  for (int node = 0; node < kernel.size(); ++node) {
+    if (on_host(kernel[node].shape())) return true;
+  }
+  return kernel.fusion() != nullptr && on_host(kernel.fusion()->shape());
+}
+
+// A dot in a loop fusion is a serial loop in each thread; any other goes to the matrix units.
+int AlgorithmNodeOf(const KernelView& kernel, const target::Device& device) {
+  const bool serial_dots =
+      device.is_gpu() && kernel.fusion() != nullptr && kernel.kind() <= FusionKind::kInput;
+  for (int node = kernel.input_count(); node < kernel.size(); ++node) {
+    if (HasOwnAlgorithm(kernel[node])) return node;
+    if (kernel[node].Is(Opcode::kDot) && !serial_dots) return node;
+  }
+  return -1;
+}
+
+// Those whose cost lies in a computation or outside the device, which is not looked into.
+bool HasOpaqueMember(const KernelView& kernel) {
+  for (int node = kernel.input_count(); node < kernel.size(); ++node) {
+    const Opcode opcode = kernel[node].opcode();
+    if (opcode == Opcode::kInfeed || opcode == Opcode::kOutfeed || opcode == Opcode::kScan ||
+        opcode == Opcode::kWhile || HasTrait(opcode, kCollective)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool IsPlainCopy(const KernelView& kernel) {
+  const Instruction* lone = LoneMemberOf(kernel);
+  if (lone == nullptr || kernel.input_count() != 1) return false;
+  return lone->Is(Opcode::kCopyStart) ||
+         (lone->Is(Opcode::kCopy) &&
+          lone->shape().layout.minor_to_major == kernel[0].shape().layout.minor_to_major);
+}
+
+std::optional<KernelWork> DescribeOnDevice(const KernelView& kernel, const target::Device& device) {
+  if (IsPlainCopy(kernel)) {
+    KernelWork work = WholeArrayWork(kernel, Family::kCopy);
+    work.writes = {WholeTransfer(0, kernel[0].shape())};
+    work.l2_write_bytes = work.l2_read_bytes;
+    return work;
+  }
+  const bool triton = kernel.fusion() != nullptr && tiling::IsTritonKernel(*kernel.fusion());
+  if (triton && device.is_gpu()) {
+    const tiling::TileReport report = tiling::CheckTiles(kernel, device);
+    if (report.tiled) return DescribeTiled(kernel, report, device);
+  }
+  if (const int node = AlgorithmNodeOf(kernel, device); node >= 0) {
+    std::optional<KernelWork> work = DescribeLibrary(kernel, node, device);
+    if (work && LoneMemberOf(kernel) == nullptr) work->reads = DescribeUntiled(kernel).reads;
+    return work;
+  }
+  if (kernel.kind() == FusionKind::kCustom) return DescribeUntiled(kernel);
+  return DescribeNative(kernel, device.is_gpu() ? device : *target::DefaultGpu());
+}
+
+}  // namespace
+
+std::string_view NameOf(Family family) {
+  static constexpr std::string_view kNames[] = {"loop",          "in-place update",
+                                                "row reduction", "column reduction",
+                                                "transpose",     "concatenate",
+                                                "scatter",       "Triton",
+                                                "Triton GEMM",   "library GEMM",
+                                                "convolution",   "depthwise convolution",
+                                                "attention",     "copy",
+                                                "host copy",     "sort",
+                                                "radix sort",    "top-k",
+                                                "FFT",           "solver",
+                                                "library call"};
+  static_assert(std::size(kNames) == static_cast<size_t>(Family::kLibrary) + 1);
+  return kNames[static_cast<int>(family)];
+}
+
+double KernelWork::footprint() const {
+  double bytes = 0;
+  for (const Transfer& read : reads) bytes += std::min(read.moved_bytes, read.array_bytes);
+  for (const Transfer& write : writes) bytes += write.moved_bytes;
+  return bytes;
+}
+
+double StoredBytes(const Shape& shape) {
+  if (shape.layout.element_bits > 0) return shape.layout.element_bits / 8.0;
+  return shape.is_array() ? std::max(ByteWidth(shape.type), 1) : 1;
+}
+
+KernelWork WholeArrayWork(const KernelView& kernel, Family family) {
+  KernelWork work = {.family = family};
+  for (int node = 0; node < kernel.input_count(); ++node) {
+    work.reads.push_back(WholeTransfer(node, kernel[node].shape()));
+    work.l2_read_bytes += work.reads.back().moved_bytes;
+  }
+  if (kernel.fusion() == nullptr && LoneMemberOf(kernel) != nullptr) {
+    const std::span<const int> operands = kernel.operands(kernel.size() - 1);
+    for (size_t position = 0; position < operands.size(); ++position) {
+      work.reads[operands[position]].position = static_cast<int>(position);
+    }
+  }
+  for (int root : kernel.roots()) {
+    std::vector<ShapeLeaf> leaves = Leaves(kernel[root].shape());
+    const bool calls = !kernel.is_input(root) && kernel[root].Is(Opcode::kCustomCall);
+    if (calls && leaves.size() > 1 && leaves.back().shape->rank() == 1 &&
+        BitWidth(leaves.back().shape->type) == 8) {
+      leaves.pop_back();
+    }
+    for (const ShapeLeaf& leaf : leaves) {
+      work.writes.push_back(WholeTransfer(static_cast<int>(work.writes.size()), *leaf.shape));
+      work.l2_write_bytes += work.writes.back().moved_bytes;
+    }
+  }
+  return work;
+}
+
+std::optional<KernelWork> DescribeKernel(const KernelView& kernel, const target::Device& device) {
+  if (kernel.roots().empty() || IsBroken(kernel) || HasOpaqueMember(kernel)) return std::nullopt;
+  std::optional<KernelWork> work = DescribeOnDevice(kernel, device);
+  if (work && device.is_gpu() && TouchesHost(kernel)) work->family = Family::kHostCopy;
+  return work;
+}
+
+}  // namespace hlod::latency::model
