@@ -1,0 +1,74 @@
+#include "tools/fit/samples.h"
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+#include <nlohmann/json.hpp>
+
+#include "analysis/latency/model/price.h"
+#include "analysis/snapshot.h"
+
+namespace hlod::fit {
+namespace {
+
+bool HasTime(const nlohmann::json& record) {
+  const auto time = record.find("measured_us");
+  return time != record.end() && time->is_number() && *time > 0;
+}
+
+void ReadProgram(const nlohmann::json& record, const target::Device& device,
+                 std::vector<Sample>& samples, int& without_model) {
+  const bool trial = !record.contains("kernels");
+  if (trial && !(HasTime(record) && record.value("valid", nlohmann::json(true)) == true)) return;
+  const auto snapshot = Snapshot::Open(record.at("hlo").get<std::string>());
+  if (snapshot->modules().empty()) throw std::invalid_argument("\"hlo\" holds no module");
+  const ModuleFacts& facts = *snapshot->modules().front();
+  const std::vector<latency::model::PlacedKernel> placed = latency::model::PlaceKernels(
+      facts.module(), facts.uses(), facts.keys(), device, facts.cache(), facts.cancellation());
+  const std::string id = record.at("id").get<std::string>();
+  for (const nlohmann::json& timed :
+       trial ? nlohmann::json::array({record}) : record.at("kernels")) {
+    if (!HasTime(timed)) continue;
+    const std::string name = timed.at("instruction").get<std::string>();
+    const auto kernel = std::ranges::find(placed, facts.module().FindInstruction(name),
+                                          &latency::model::PlacedKernel::id);
+    if (kernel == placed.end() || !*kernel->work) {
+      ++without_model;
+      continue;
+    }
+    samples.push_back({.program = record.value("group", id),
+                       .name = absl::StrFormat("%s %s", id, name),
+                       .kernel = *kernel,
+                       .measured_us = timed.at("measured_us").get<double>(),
+                       .calls = timed.value("calls", 1.0),
+                       .tile_trial = trial,
+                       .whole_model = !trial && id.starts_with("m_") && HasTime(record)});
+  }
+}
+
+}  // namespace
+
+absl::Status ReadSamples(std::string_view text, const target::Device& device,
+                         std::vector<Sample>& samples, int& without_model) {
+  std::istringstream lines{std::string(text)};
+  std::string line;
+  for (int number = 1; std::getline(lines, line); ++number) {
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    try {
+      ReadProgram(nlohmann::json::parse(line), device, samples, without_model);
+    } catch (const std::exception& error) {
+      return absl::InvalidArgumentError(absl::StrFormat("line %d: %s", number, error.what()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+latency::KernelTime Estimate(const Sample& sample, const target::Device& device,
+                             const target::ModelConstants& constants) {
+  return latency::model::Price(sample.work(), sample.kernel.reuse_distances, device, constants);
+}
+
+}  // namespace hlod::fit
