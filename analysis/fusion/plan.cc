@@ -36,6 +36,12 @@ Plan::Plan(Backend backend, Basis basis, std::vector<Kernel> kernels, std::vecto
   std::ranges::sort(edges_by_producer_);
 }
 
+Plan Plan::Abandoned(Backend backend, Basis basis) {
+  Plan plan(backend, basis, {}, {});
+  plan.abandoned_ = true;
+  return plan;
+}
+
 const Kernel* Plan::KernelRootedAt(InstructionId id) const {
   const auto found = std::ranges::lower_bound(kernels_, id, {}, &Kernel::root);
   return found != kernels_.end() && found->root == id ? &*found : nullptr;

@@ -30,6 +30,21 @@ struct Kernel {
   int num_warps = 0;
 };
 
+// Which of a rule's conditions failed, for rules that have several.
+enum class Variant : uint8_t {
+  kOnly,
+  // Of `code-duplication` on the CPU.
+  kIndexPatterns,
+  kReaders,
+  // Of `concatenate-inefficient`.
+  kManyPieces,
+  kMinorDimension,
+  // Of `not-profitable`: the term that grew.
+  kRecomputation,
+  kRereading,
+  kUncoalesced,
+};
+
 // Why a producer stays out of a consumer. `explain.h` puts it into words.
 struct Refusal {
   Rule rule;
@@ -41,8 +56,10 @@ struct Refusal {
   // What was measured, and what it was held against, in the rule's own unit.
   double amount = 0;
   double limit = 0;
-  // Which of the rule's conditions failed, for rules that have several.
-  uint8_t variant = 0;
+  Variant variant = Variant::kOnly;
+  // A finer rule: the `in-place-*` of an `in-place-conflict`, or the `diamond-*` that kept a
+  // reduction out of a Triton normalisation.
+  std::optional<Rule> detail;
   // Whether this is the reason in XLA's own `priority_fusion_dump`.
   bool recorded = false;
 };
@@ -52,6 +69,8 @@ struct Refusal {
 struct Edge {
   InstructionId producer;
   InstructionId consumer;
+  // Under `kBoundaries`, which result it is of a producer that has several.
+  int output = 0;
   // No copy of the consumer reads the producer from memory.
   bool fused = false;
   // A boundary that is no missed fusion: a tuple, a constant, a library call, a collective, control
@@ -59,6 +78,8 @@ struct Edge {
   bool expected = false;
   // Empty when the edge is fused, and when no rule explains why it is not.
   std::optional<Refusal> refusal;
+  // In a compiled GPU module: why multi-output fusion did not join the two either.
+  std::optional<Rule> multi_output_rule;
   // One write of the value and this consumer's read of it, for one execution. 0 when fused.
   int64_t round_trip_bytes = 0;
 };
@@ -68,7 +89,10 @@ class Plan {
   // Has no kernels and no edges, as for a TPU module.
   Plan() = default;
   Plan(Backend backend, Basis basis, std::vector<Kernel> kernels, std::vector<Edge> edges);
+  // For a module whose prediction would pass the limit on work.
+  static Plan Abandoned(Backend backend, Basis basis);
 
+  bool abandoned() const { return abandoned_; }
   // Whose rules these are: `kCpu`, `kGpu`, or `kUnknown` for an empty plan.
   Backend backend() const { return backend_; }
   Basis basis() const { return basis_; }
@@ -90,6 +114,7 @@ class Plan {
 
   Backend backend_ = Backend::kUnknown;
   Basis basis_ = Basis::kPass;
+  bool abandoned_ = false;
   std::vector<Kernel> kernels_;
   std::vector<Edge> edges_;
   Index kernels_by_member_;

@@ -1,0 +1,167 @@
+// A small module is a test of what fuses, so it shows every refusal. A real one shows only values
+// that would not exist in memory but for a refusal that the user can do something about.
+
+#include "analysis/findings/fusion_findings.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/diagnostics/rule_ids.h"
+#include "analysis/fusion/explain.h"
+#include "analysis/ir/metadata.h"
+#include "analysis/latency/kernel_time.h"
+
+namespace hlod::findings {
+namespace {
+
+constexpr size_t kSmallModuleInstructions = 100;
+constexpr size_t kMaxReaderNotes = 4;
+
+// The edges that carry one value and are not fused.
+using ValueEdges = std::vector<const fusion::Edge*>;
+
+std::vector<ValueEdges> StoredValuesOf(const fusion::Plan& plan) {
+  ValueEdges edges;
+  for (const fusion::Edge& edge : plan.edges()) {
+    if (!edge.fused) edges.push_back(&edge);
+  }
+  const auto value_of = [](const fusion::Edge* edge) {
+    return std::pair(edge->producer, edge->output);
+  };
+  std::ranges::stable_sort(edges, {}, value_of);
+  std::vector<ValueEdges> values;
+  for (const fusion::Edge* edge : edges) {
+    if (values.empty() || value_of(values.back().back()) != value_of(edge)) values.emplace_back();
+    values.back().push_back(edge);
+  }
+  return values;
+}
+
+bool IsSwitchedOff(const Options& options, Rule rule) {
+  const auto setting = options.severities.find(rule);
+  return setting != options.severities.end() && !setting->second;
+}
+
+bool IsReportable(const fusion::Edge& edge, const Options& options) {
+  if (edge.expected || !edge.refusal) return false;
+  const Rule rule = edge.refusal->rule;
+  return rule != Rule::kConsumerIsBitcast && rule != Rule::kConstantAlone &&
+         !IsSwitchedOff(options, rule);
+}
+
+// The value would be in memory whatever the fusion pass did.
+bool IsStoredAnyway(const fusion::Edge* edge) {
+  if (edge->expected) return true;
+  if (!edge->refusal) return false;
+  const Rule rule = edge->refusal->cause.value_or(edge->refusal->rule);
+  return rule == Rule::kConsumerNotFusible || rule == Rule::kProducerNotFusible ||
+         rule == Rule::kProducerNotLoopFusible || rule == Rule::kProducerIsRoot;
+}
+
+// An edge that is refused itself says more than one that passes a refusal on.
+const fusion::Edge* MostTelling(const ValueEdges& edges, const Options& options) {
+  const fusion::Edge* best = nullptr;
+  for (const fusion::Edge* edge : edges) {
+    if (!IsReportable(*edge, options)) continue;
+    if (best == nullptr || (best->refusal->cause && !edge->refusal->cause)) best = edge;
+  }
+  return best;
+}
+
+// The line that made a value: a fusion's own metadata may be missing where its root's is not.
+void AddValueSource(const FusionInputs& inputs, const fusion::Edge& edge, Diagnostic& diagnostic) {
+  const Instruction& producer = inputs.module[edge.producer];
+  std::vector<SourceFrame> stack = inputs.frames().StackOf(MetadataOf(producer));
+  if (stack.empty() && producer.Is(Opcode::kFusion)) {
+    stack = inputs.frames().StackOf(MetadataOf(inputs.module.Root(producer.callee())));
+  }
+  const std::string_view advice = fusion::AdviceOf(edge);
+  if (!stack.empty()) {
+    diagnostic.source_notes.push_back(
+        {.path = stack.front().file,
+         .line = stack.front().line,
+         .column = stack.front().column,
+         .message = advice.empty() ? "the value comes from here"
+                                   : absl::StrFormat("the value comes from here. %s", advice)});
+  } else if (!advice.empty()) {
+    diagnostic.notes.push_back({.span = diagnostic.span, .message = std::string(advice)});
+  }
+}
+
+Diagnostic DescribeBoundary(const FusionInputs& inputs, Rule rule, const fusion::Edge& edge,
+                            const ValueEdges& readers, double bytes) {
+  const Module& module = inputs.module;
+  const fusion::Basis basis = inputs.plan.basis();
+  const std::string_view compiler = inputs.plan.backend() == Backend::kGpu ? "XLA:GPU" : "XLA:CPU";
+  const std::string_view verb = basis == fusion::Basis::kBoundaries ? "did not"
+                                : basis == fusion::Basis::kPass     ? "will not"
+                                                                    : "is forecast not to";
+  const std::string refusing_rule =
+      rule == edge.refusal->rule ? "" : absl::StrFormat(" (%s)", IdOf(edge.refusal->rule));
+  Diagnostic diagnostic(
+      rule, module.NameSpan(edge.producer),
+      absl::StrFormat("%s %s fuse this into %%%s%s: %s; %s go through memory", compiler, verb,
+                      Abbreviate(module[edge.consumer].name()), refusing_rule,
+                      fusion::ReasonOf(module, edge), FormatBytes(bytes)));
+  diagnostic.notes.push_back({.span = module.NameSpan(edge.consumer), .message = "read here"});
+  for (const fusion::Edge* other : readers) {
+    if (other == &edge || diagnostic.notes.size() == kMaxReaderNotes) continue;
+    diagnostic.notes.push_back({.span = module.NameSpan(other->consumer),
+                                .message = "also read here: " + fusion::ReasonOf(module, *other)});
+  }
+  AddValueSource(inputs, edge, diagnostic);
+  return diagnostic;
+}
+
+Finding AbandonedFinding(const Module& module) {
+  const InstructionId at = module.entry().root;
+  const Span span = module.NameSpan(at);
+  return {.rule = Rule::kFusionNotPredicted, .at = at, .ungated = true, .describe = [span] {
+            return Diagnostic(Rule::kFusionNotPredicted, span,
+                              "fusion is not predicted: it would pass hlod's limit on work");
+          }};
+}
+
+}  // namespace
+
+Findings FindFusionBoundaries(const FusionInputs& inputs) {
+  const FusionVisibility visibility = inputs.options.fusion_visibility;
+  if (visibility == FusionVisibility::kNone) return {};
+  if (inputs.plan.abandoned()) return {AbandonedFinding(inputs.module)};
+  const bool compiled = inputs.plan.basis() == fusion::Basis::kBoundaries;
+  const bool show_all = visibility == FusionVisibility::kAll ||
+                        (visibility == FusionVisibility::kAuto &&
+                         inputs.module.instruction_count() <= kSmallModuleInstructions);
+  Findings findings;
+  for (ValueEdges& readers : StoredValuesOf(inputs.plan)) {
+    const fusion::Edge* edge = MostTelling(readers, inputs.options);
+    if (edge == nullptr) continue;
+    if (!show_all &&
+        (std::ranges::any_of(readers, IsStoredAnyway) || fusion::AdviceOf(*edge).empty())) {
+      continue;
+    }
+    // One write, and a read for each reader.
+    const double bytes =
+        0.5 * static_cast<double>(edge->round_trip_bytes) * static_cast<double>(1 + readers.size());
+    const double runs = inputs.executions.Of(inputs.module[edge->producer]).count;
+    const Rule rule = compiled ? Rule::kUnfusedProducer : edge->refusal->rule;
+    Finding finding{.rule = rule,
+                    .at = edge->producer,
+                    .time_us = runs * latency::StreamingUs(bytes, inputs.device),
+                    .ungated = show_all};
+    if (!show_all) {
+      finding.group =
+          CombineKeys(inputs.keys.Of(edge->producer), static_cast<uint64_t>(edge->refusal->rule));
+    }
+    finding.describe = [inputs, rule, edge, readers = std::move(readers), bytes] {
+      return DescribeBoundary(inputs, rule, *edge, readers, bytes);
+    };
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace hlod::findings

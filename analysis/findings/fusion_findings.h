@@ -1,0 +1,33 @@
+// Which refusals to fuse are worth a diagnostic.
+
+#pragma once
+
+#include <functional>
+
+#include "analysis/findings/finding.h"
+#include "analysis/fusion/plan.h"
+#include "analysis/ir/content_keys.h"
+#include "analysis/latency/executions.h"
+#include "analysis/target/device.h"
+
+namespace hlod {
+class StackFrames;
+}
+
+namespace hlod::findings {
+
+// All of it must outlive the findings.
+struct FusionInputs {
+  const Module& module;
+  const fusion::Plan& plan;
+  const ContentKeys& keys;
+  const latency::Executions& executions;
+  const target::Device& device;
+  const Options& options;
+  std::function<const StackFrames&()> frames;
+};
+
+// One for each value that goes through memory, at its producer.
+Findings FindFusionBoundaries(const FusionInputs& inputs);
+
+}  // namespace hlod::findings
