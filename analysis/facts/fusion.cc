@@ -7,6 +7,8 @@
 #include "analysis/findings/fusion_findings.h"
 #include "analysis/fusion/cpu/boundaries.h"
 #include "analysis/fusion/cpu/pass.h"
+#include "analysis/fusion/gpu/boundaries.h"
+#include "analysis/fusion/gpu/pass.h"
 
 namespace hlod {
 namespace {
@@ -23,13 +25,26 @@ fusion::Plan CpuFusionPlan(const ModuleFacts& facts) {
                                   facts.cancellation());
 }
 
+fusion::Plan GpuFusionPlan(const ModuleFacts& facts) {
+  const fusion::GpuContext context{.module = facts.module(),
+                                   .uses = facts.uses(),
+                                   .keys = facts.keys(),
+                                   .device = *TargetOf(facts).device,
+                                   .cache = facts.cache(),
+                                   .cancellation = facts.cancellation()};
+  const Stage stage = facts.traits().stage;
+  if (stage == Stage::kOptimized) return fusion::ExplainGpuBoundaries(context);
+  const auto basis = stage == Stage::kPreFusion ? fusion::Basis::kPass : fusion::Basis::kForecast;
+  return fusion::PredictGpuFusion(context, basis);
+}
+
 }  // namespace
 
 const fusion::Plan& FusionOf(const ModuleFacts& facts) {
   return facts.Memo<fusion::Plan>([&] {
     const Backend backend = TargetOf(facts).backend;
-    if (backend == Backend::kTpu || backend == Backend::kGpu) return fusion::Plan();
-    return CpuFusionPlan(facts);
+    if (backend == Backend::kTpu) return fusion::Plan();
+    return backend == Backend::kGpu ? GpuFusionPlan(facts) : CpuFusionPlan(facts);
   });
 }
 

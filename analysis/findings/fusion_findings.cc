@@ -106,7 +106,10 @@ Diagnostic DescribeBoundary(const FusionInputs& inputs, Rule rule, const fusion:
       absl::StrFormat("%s %s fuse this into %%%s%s: %s; %s go through memory", compiler, verb,
                       Abbreviate(module[edge.consumer].name()), refusing_rule,
                       fusion::ReasonOf(module, edge), FormatBytes(bytes)));
-  diagnostic.notes.push_back({.span = module.NameSpan(edge.consumer), .message = "read here"});
+  const std::string multi_output = fusion::MultiOutputReasonOf(module, edge);
+  diagnostic.notes.push_back(
+      {.span = module.NameSpan(edge.consumer),
+       .message = multi_output.empty() ? "read here" : "read here; " + multi_output});
   for (const fusion::Edge* other : readers) {
     if (other == &edge || diagnostic.notes.size() == kMaxReaderNotes) continue;
     diagnostic.notes.push_back({.span = module.NameSpan(other->consumer),

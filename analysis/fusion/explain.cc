@@ -254,11 +254,21 @@ std::string ReasonOf(const Module& module, const Edge& edge) {
           ? RelayedReason(module, edge)
           : Wording(module, refusal, edge.producer, edge.consumer).Of(refusal.rule);
   if (refusal.recorded) reason += ", as XLA's fusion dump records";
-  if (edge.multi_output_rule) {
-    absl::StrAppendFormat(&reason, "; nor can they share a multi-output kernel (%s)",
-                          IdOf(*edge.multi_output_rule));
-  }
   return reason;
+}
+
+std::string MultiOutputReasonOf(const Module& module, const Edge& edge) {
+  std::string text;
+  if (const std::optional<Rule> rule = edge.multi_output_rule) {
+    text = absl::StrFormat("nor is it an extra output of its reader: %s (%s)",
+                           Wording::SummaryClause(*rule), IdOf(*rule));
+  }
+  if (const std::optional<Rule> rule = edge.sibling_rule) {
+    absl::StrAppendFormat(&text, "%snor does the reader share a kernel with %%%s: %s (%s)",
+                          text.empty() ? "" : "; ", Abbreviate(module[edge.sibling].name()),
+                          Wording::SummaryClause(*rule), IdOf(*rule));
+  }
+  return text;
 }
 
 std::string_view AdviceOf(const Edge& edge) {

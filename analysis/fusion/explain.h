@@ -13,6 +13,9 @@ namespace hlod::fusion {
 // ". Says so when no rule explains it, and when the reason is XLA's own record. Empty when fused.
 std::string ReasonOf(const Module& module, const Edge& edge);
 
+// Why multi-output fusion did not help either, as a clause that starts with "nor". Often empty.
+std::string MultiOutputReasonOf(const Module& module, const Edge& edge);
+
 // What the user can do about it, as a sentence. Empty when there is nothing.
 std::string_view AdviceOf(const Edge& edge);
 

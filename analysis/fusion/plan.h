@@ -80,6 +80,10 @@ struct Edge {
   std::optional<Refusal> refusal;
   // In a compiled GPU module: why multi-output fusion did not join the two either.
   std::optional<Rule> multi_output_rule;
+  // An earlier reader of the producer, and why the two readers do not share one kernel and its
+  // read.
+  InstructionId sibling;
+  std::optional<Rule> sibling_rule;
   // One write of the value and this consumer's read of it, for one execution. 0 when fused.
   int64_t round_trip_bytes = 0;
 };

@@ -34,6 +34,10 @@ nlohmann::json FusionEdgeJson(const Module& module, const fusion::Edge& edge) {
   if (edge.fused) return row;
   row["round_trip_bytes"] = edge.round_trip_bytes;
   if (edge.multi_output_rule) row["multi_output_rule"] = IdOf(*edge.multi_output_rule);
+  if (edge.sibling_rule) {
+    row["sibling"] = module[edge.sibling].name();
+    row["sibling_rule"] = IdOf(*edge.sibling_rule);
+  }
   if (!edge.refusal) return row;
   const fusion::Refusal& refusal = *edge.refusal;
   row["rule"] = IdOf(refusal.rule);

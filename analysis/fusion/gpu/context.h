@@ -1,0 +1,23 @@
+// What the GPU engines work from.
+
+#pragma once
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/ir/content_keys.h"
+#include "analysis/ir/kernel_cache.h"
+#include "analysis/ir/uses.h"
+#include "analysis/target/device.h"
+
+namespace hlod::fusion {
+
+// `uses` and `keys` are those of `module`.
+struct GpuContext {
+  const Module& module;
+  const Uses& uses;
+  const ContentKeys& keys;
+  const target::Device& device;
+  KernelCache& cache;  // Keeps tile searches between edits.
+  const Cancellation& cancellation;
+};
+
+}  // namespace hlod::fusion

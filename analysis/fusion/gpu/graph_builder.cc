@@ -1,0 +1,169 @@
+// Gives each instruction a node, and each fusion one for every result that it is taken apart into.
+
+#include "analysis/fusion/gpu/graph_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "analysis/fusion/crossings.h"
+
+namespace hlod::fusion::gpu {
+namespace {
+
+constexpr NodeId kNoNode = -1;
+
+}  // namespace
+
+GraphBuilder::GraphBuilder(Workshop& workshop, GraphForm form)
+    : workshop_(workshop),
+      module_(workshop.context.module),
+      form_(form),
+      nodes_(module_.instruction_count(), kNoNode),
+      visits_(module_.instruction_count()) {}
+
+Graph GraphBuilder::Build(const Computation& computation) {
+  Graph graph(workshop_);
+  for (const InstructionId id : computation.instructions) {
+    const Instruction& instruction = module_[id];
+    if (instruction.Is(Opcode::kGetTupleElement)) {
+      const auto parts = outputs_.find(instruction.operand(0));
+      if (parts != outputs_.end() && instruction.tuple_index() < std::ssize(parts->second)) {
+        nodes_[id] = parts->second[instruction.tuple_index()];
+        continue;
+      }
+    }
+    if (instruction.Is(Opcode::kFusion) && IsSound(instruction)) {
+      AddFusion(instruction, graph);
+    } else {
+      AddLone(instruction, graph);
+    }
+  }
+  graph.MarkRoot(nodes_[computation.root]);
+  return graph;
+}
+
+bool GraphBuilder::IsSound(const Instruction& instruction) const {
+  if (workshop_.opaque.Contains(instruction.id()) || !CanBeFused(module_, instruction))
+    return false;
+  if (!instruction.Is(Opcode::kFusion)) return true;
+  const Computation& body = module_[instruction.callee()];
+  const std::vector<InstructionId> roots = RootsOf(instruction);
+  const auto is_broken = [&](InstructionId id) { return module_[id].Is(Opcode::kUnknown); };
+  const auto is_parameter = [&](InstructionId id) { return module_[id].Is(Opcode::kParameter); };
+  return !body.damaged && body.parameters.size() == instruction.operands().size() &&
+         std::ranges::none_of(body.instructions, is_broken) && !roots.empty() &&
+         std::ranges::none_of(roots, is_parameter);
+}
+
+std::vector<InstructionId> GraphBuilder::RootsOf(const Instruction& fusion) const {
+  const Instruction& root = module_.Root(fusion.callee());
+  if (!root.Is(Opcode::kTuple)) return {root.id()};
+  return {root.operands().begin(), root.operands().end()};
+}
+
+std::vector<NodeId> GraphBuilder::DistinctProducers(const Instruction& instruction) const {
+  constexpr size_t kFewOperands = 8;
+  const bool few = instruction.operands().size() <= kFewOperands;
+  std::vector<NodeId> producers;
+  absl::flat_hash_set<NodeId> seen;
+  for (const InstructionId operand : instruction.operands()) {
+    const NodeId node = nodes_[operand];
+    if (few ? std::ranges::count(producers, node) == 0 : seen.insert(node).second) {
+      producers.push_back(node);
+    }
+  }
+  return producers;
+}
+
+GraphBuilder::Part GraphBuilder::WholeKernelOf(const Instruction& instruction) {
+  const bool sound = IsSound(instruction);
+  if (sound && instruction.Is(Opcode::kFusion)) {
+    return Select(instruction, RootsOf(instruction), false);
+  }
+  Part part{.inputs = DistinctProducers(instruction)};
+  if (sound) part.body = workshop_.bodies.OfLone(instruction);
+  // Two get-tuple-elements of one result are two operands but one node.
+  if (sound && part.body->view.input_count() != part.inputs.size()) part.body = nullptr;
+  return part;
+}
+
+void GraphBuilder::AddLone(const Instruction& instruction, Graph& graph) {
+  AddPart(instruction, instruction, 0, WholeKernelOf(instruction), graph);
+}
+
+void GraphBuilder::AddPart(const Instruction& owner, const Instruction& value, int output,
+                           Part part, Graph& graph) {
+  Node node{.value = &value, .owner = owner.id(), .output = output, .body = std::move(part.body)};
+  if (node.body != nullptr) {
+    node.origins.assign(node.body->view.size() - node.body->view.input_count(), owner.id());
+  }
+  nodes_[value.id()] = graph.Add(std::move(node), part.inputs);
+}
+
+void GraphBuilder::AddFusion(const Instruction& fusion, Graph& graph) {
+  if (form_ == GraphForm::kAsWritten || IsGrowableTriton(fusion)) {
+    AddLone(fusion, graph);
+    return;
+  }
+  // Two fusions may share a body, so what an earlier one left here is overwritten.
+  const std::vector<InstructionId> roots = RootsOf(fusion);
+  std::vector<std::pair<InstructionId, int>> results;
+  for (const InstructionId root : roots) results.emplace_back(root, results.size());
+  std::ranges::sort(results);
+  for (const InstructionId id : module_[fusion.callee()].instructions) {
+    nodes_[id] = kNoNode;
+    const auto result = std::ranges::lower_bound(results, std::pair(id, 0));
+    if (result != results.end() && result->first == id) {
+      AddPart(fusion, module_[id], result->second, Select(fusion, {id}, true), graph);
+    } else if (IsScalarConstant(module_[id])) {
+      AddPart(fusion, module_[id], 0, {.body = workshop_.bodies.OfLone(module_[id])}, graph);
+    }
+  }
+  if (!module_.Root(fusion.callee()).Is(Opcode::kTuple)) {
+    nodes_[fusion.id()] = nodes_[roots.front()];
+    return;
+  }
+  std::vector<NodeId>& outputs = outputs_[fusion.id()];
+  for (const InstructionId root : roots) outputs.push_back(nodes_[root]);
+  // For users of the whole tuple.
+  AddPart(fusion, fusion, 0, {}, graph);
+}
+
+GraphBuilder::Part GraphBuilder::Select(const Instruction& fusion, std::vector<InstructionId> roots,
+                                        bool stops_at_nodes) {
+  Selection selection{.roots = roots};
+  Part part;
+  absl::flat_hash_map<NodeId, int> input_numbers;
+  const auto add_input = [&](InstructionId id, NodeId node) {
+    const auto [entry, added] = input_numbers.try_emplace(node, part.inputs.size());
+    selection.input_numbers[id] = entry->second;
+    if (!added) return;
+    part.inputs.push_back(node);
+    selection.inputs.push_back(id);
+  };
+
+  ++walk_;
+  for (std::vector<InstructionId> pending = std::move(roots); !pending.empty();) {
+    const Instruction& instruction = module_[pending.back()];
+    pending.pop_back();
+    if (std::exchange(visits_[instruction.id()], walk_) == walk_) continue;
+    if (instruction.Is(Opcode::kParameter)) {
+      add_input(instruction.id(), nodes_[fusion.operand(instruction.parameter_number())]);
+    } else if (stops_at_nodes && nodes_[instruction.id()] != kNoNode) {
+      add_input(instruction.id(), nodes_[instruction.id()]);
+    } else {
+      selection.members.push_back(instruction.id());
+      pending.insert(pending.end(), instruction.operands().rbegin(), instruction.operands().rend());
+    }
+  }
+  std::ranges::sort(selection.members);
+  const bool wrapped = form_ == GraphForm::kRewound && &Unwrapped(module_, fusion) != &fusion;
+  if (!wrapped) selection.fusion = &fusion;
+  part.body = workshop_.bodies.Of(selection);
+  if (wrapped && !CanBeFused(module_, part.body->root())) part.body = nullptr;
+  return part;
+}
+
+}  // namespace hlod::fusion::gpu

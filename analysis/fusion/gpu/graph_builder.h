@@ -1,0 +1,55 @@
+// Turns a computation of the text into the graph that priority fusion works on.
+
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analysis/fusion/gpu/graph.h"
+
+namespace hlod::fusion::gpu {
+
+enum class GraphForm : uint8_t {
+  kAsWritten,
+  // A compiled computation as priority fusion left it, which is when the verdicts were given:
+  // multi-output fusions taken apart, wrapped ops unwrapped, scalar constants outside again.
+  kRewound,
+};
+
+class GraphBuilder {
+ public:
+  GraphBuilder(Workshop& workshop, GraphForm form);
+
+  Graph Build(const Computation& computation);
+
+  // A body, and the node of each of its inputs.
+  struct Part {
+    std::shared_ptr<const Body> body;  // Null when it cannot be fused.
+    std::vector<NodeId> inputs;
+  };
+  // Of an instruction of the latest graph, as it is written.
+  Part WholeKernelOf(const Instruction& instruction);
+  NodeId NodeOf(InstructionId id) const { return nodes_[id]; }
+
+ private:
+  bool IsSound(const Instruction& instruction) const;
+  std::vector<NodeId> DistinctProducers(const Instruction& instruction) const;
+  std::vector<InstructionId> RootsOf(const Instruction& fusion) const;
+  void AddLone(const Instruction& instruction, Graph& graph);
+  void AddFusion(const Instruction& fusion, Graph& graph);
+  void AddPart(const Instruction& owner, const Instruction& value, int output, Part part,
+               Graph& graph);
+  // Walks back from `roots` to the parameters, or to whatever already has a node.
+  Part Select(const Instruction& fusion, std::vector<InstructionId> roots, bool stops_at_nodes);
+
+  Workshop& workshop_;
+  const Module& module_;
+  const GraphForm form_;
+  PerInstruction<NodeId> nodes_;
+  // The node of each result of a fusion that was taken apart.
+  absl::flat_hash_map<InstructionId, std::vector<NodeId>> outputs_;
+  PerInstruction<int> visits_;  // The latest walk that reached each instruction.
+  int walk_ = 0;
+};
+
+}  // namespace hlod::fusion::gpu

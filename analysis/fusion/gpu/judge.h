@@ -1,0 +1,51 @@
+// XLA:GPU's verdict on one producer and one user, and its price for the two as one kernel.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <absl/container/node_hash_map.h>
+
+#include "analysis/fusion/gpu/body.h"
+#include "analysis/latency/tile_search.h"
+
+namespace hlod::fusion::gpu {
+
+struct Verdict {
+  std::optional<Refusal> refusal;
+  latency::XlaTime merged;  // Unless refused.
+};
+
+// The budgets of shared memory, reductions and operands. Fusing a producer into its user may keep a
+// kernel that is already over the last of these, so long as it gains no operand.
+std::optional<Refusal> RefuseByBudgets(const Body& first, const Body& second, int distinct_inputs,
+                                       bool may_keep_size, const target::Device& device);
+std::optional<Refusal> RefuseByCodeSize(const Body& producer, const Body& consumer, int slot);
+
+// Remembers its verdicts by the content of the two sides.
+class Judge {
+ public:
+  Judge(const GpuContext& context, WorkBudget& budget) : context_(context), budget_(budget) {}
+
+  // Every rule that content alone decides: not those about the root, and not the in-place rules,
+  // which compare the operands themselves. A lone bitcast as consumer is priced but not judged.
+  const Verdict& Of(const Body& producer, const Body& consumer, const Pairing& pairing);
+
+  latency::XlaTime TimeOf(const Body& body);
+  // The best tile for a body, as a Triton kernel.
+  std::shared_ptr<const latency::XlaTileSearch> TilesOf(const Body& body);
+  std::shared_ptr<const latency::XlaTileSearch> TilesOf(const Body& producer, const Body& consumer,
+                                                        const Pairing& pairing);
+
+ private:
+  Verdict Decide(const Body& producer, const Body& consumer, const Pairing& pairing);
+  Verdict DecideForTriton(const Body& producer, const Body& consumer, const Pairing& pairing);
+  std::optional<Refusal> RefuseUnsupported(const Body& body) const;
+
+  const GpuContext& context_;
+  WorkBudget& budget_;
+  absl::node_hash_map<uint64_t, Verdict> verdicts_;
+};
+
+}  // namespace hlod::fusion::gpu

@@ -1,0 +1,13 @@
+// XLA:GPU's priority fusion, run on text as that pass would find it.
+
+#pragma once
+
+#include "analysis/fusion/gpu/context.h"
+#include "analysis/fusion/plan.h"
+
+namespace hlod::fusion {
+
+// Multi-output fusion, a later pass, is not applied. `basis` only labels the plan.
+Plan PredictGpuFusion(const GpuContext& context, Basis basis);
+
+}  // namespace hlod::fusion
