@@ -23,6 +23,18 @@ class KernelView {
                               std::span<const InstructionId> roots, FusionKind kind,
                               InstructionId config_from = InstructionId());
 
+  // For passes that merge views, and so may hold several copies of one instruction.
+  struct Parts {
+    std::vector<const Instruction*> nodes;
+    std::vector<int> operands;
+    std::vector<int> operand_starts;  // Into `operands`: one for each node, then its size.
+    std::vector<int> roots;
+    int input_count = 0;
+    FusionKind kind = FusionKind::kLoop;
+    const Instruction* fusion = nullptr;
+  };
+  static KernelView FromParts(const Module& module, Parts parts);
+
   const Module& module() const { return *module_; }
   int size() const { return static_cast<int>(nodes_.size()); }
   int input_count() const { return input_count_; }
