@@ -101,10 +101,8 @@ class Module {
   SharedPages<Computation> computations_;
   ModuleHeader header_;
   ComputationId entry_;
-  std::shared_ptr<const SourceText> text_;
-  // Owners of the syntax records and shapes that instructions point at.
-  std::shared_ptr<const void> syntax_storage_;
-  std::vector<std::shared_ptr<const void>> extra_storage_;
+  std::shared_ptr<const SourceText> text_;  // Its chunks own the syntax records and written shapes.
+  std::vector<std::shared_ptr<const void>> extra_storage_;  // Owns all other records and shapes.
 };
 
 }  // namespace hlod

@@ -24,9 +24,15 @@ struct MeshAxis {
   int64_t size = 1;
 };
 
+// A cursor that only checks the syntax gives the count, but may leave the ids out.
+struct DeviceList {
+  int64_t count = 0;
+  std::vector<int64_t> ids;
+};
+
 struct Mesh {
   std::vector<MeshAxis> axes;
-  std::vector<int64_t> devices;  // Row-major.
+  DeviceList devices;  // Row-major.
 };
 
 // A whole axis or the part `(pre_size)size` of it.
@@ -39,7 +45,9 @@ struct AxisPart {
 DeviceGroups ReadReplicaGroups(Cursor& cursor);
 std::vector<std::pair<int64_t, int64_t>> ReadPairs(Cursor& cursor);
 // `[3,2]T(1,0)`, as follows `<=`.
-std::vector<int64_t> ReadIota(Cursor& cursor);
+DeviceList ReadIota(Cursor& cursor);
+// `[2,3]`: positive sizes whose product is within the limit on devices.
+Dims ReadDeviceGrid(Cursor& cursor);
 // What follows the word `mesh`.
 Mesh ReadMesh(Cursor& cursor);
 AxisPart ReadAxisPart(Cursor& cursor, const Mesh& mesh);

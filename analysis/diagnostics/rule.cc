@@ -1,0 +1,74 @@
+#include "analysis/diagnostics/rule.h"
+
+#include "analysis/diagnostics/rule_ids.h"
+
+namespace hlod {
+namespace {
+
+using enum Severity;
+
+constexpr RuleInfo kRules[] = {
+#define HLOD_RULE(name, id, severity, scope, summary, page) \
+  {Rule::name, id, HLOD_FAMILY, severity, static_cast<int>(scope), summary, page},
+#include "analysis/diagnostics/rules.def"
+#undef HLOD_RULE
+};
+
+bool AppliesToBackend(int scope, Backend backend) {
+  switch (backend) {
+    case Backend::kGpu:
+      return (scope & kOnGpu) != 0;
+    case Backend::kTpu:
+      return (scope & kOnTpu) != 0;
+    case Backend::kCpu:
+      return (scope & kOnCpu) != 0;
+    case Backend::kUnknown:
+      break;
+  }
+  return (scope & kOnCpu) != 0 || (scope & kAnyBackend) == (kOnGpu | kOnTpu);
+}
+
+}  // namespace
+
+std::span<const RuleInfo> AllRules() {
+  return kRules;
+}
+
+const RuleInfo& InfoOf(Rule rule) {
+  return kRules[static_cast<size_t>(rule)];
+}
+
+std::string_view IdOf(Rule rule) {
+  return InfoOf(rule).id;
+}
+
+std::optional<Rule> FindRule(std::string_view id) {
+  for (const RuleInfo& info : kRules) {
+    if (info.id == id) return info.rule;
+  }
+  return std::nullopt;
+}
+
+bool Applies(Rule rule, Stage stage, Backend backend) {
+  const int scope = InfoOf(rule).scope;
+  return (scope & (1 << static_cast<int>(stage))) != 0 && AppliesToBackend(scope, backend);
+}
+
+std::string_view NameOf(Severity severity) {
+  constexpr std::string_view kNames[] = {"error", "warning", "info"};
+  return kNames[static_cast<size_t>(severity)];
+}
+
+std::string_view NameOf(Stage stage) {
+  constexpr std::string_view kNames[] = {"unoptimized", "pre-fusion", "optimized"};
+  return kNames[static_cast<size_t>(stage)];
+}
+
+std::optional<Stage> FindStage(std::string_view name) {
+  for (Stage stage : {Stage::kUnoptimized, Stage::kPreFusion, Stage::kOptimized}) {
+    if (NameOf(stage) == name) return stage;
+  }
+  return std::nullopt;
+}
+
+}  // namespace hlod

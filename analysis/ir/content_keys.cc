@@ -1,0 +1,79 @@
+#include "analysis/ir/content_keys.h"
+
+#include <vector>
+
+#include "analysis/ir/hashing.h"
+
+namespace hlod {
+namespace {
+
+// Attributes that hold names or say where an instruction came from.
+bool AffectsContent(Attr key) {
+  switch (key) {
+    case Attr::kMetadata:
+    case Attr::kOrigin:
+    case Attr::kStatistics:
+    case Attr::kControlPredecessors:
+    case Attr::kChannelId:
+    case Attr::kUnknown:
+      return false;
+    default:
+      break;
+  }
+  const ValueKind kind = InfoOf(key).kind;
+  return kind != ValueKind::kComputation && kind != ValueKind::kComputations;
+}
+
+uint64_t HashOwnText(const Instruction& instruction) {
+  uint64_t hash = MixHashes(static_cast<uint64_t>(instruction.opcode()),
+                            static_cast<uint64_t>(instruction.parameter_number()));
+  if (instruction.Is(Opcode::kConstant)) hash = MixHashes(hash, HashText(instruction.literal()));
+  // A sum, since attributes may come in any order.
+  uint64_t attributes = instruction.Has(Attr::kChannelId) ? 1 : 0;
+  for (const Attribute& attribute : instruction.syntax().attributes) {
+    if (!AffectsContent(attribute.key)) continue;
+    attributes += MixHashes(static_cast<uint64_t>(attribute.key), HashText(attribute.value()));
+  }
+  return MixHashes(hash, attributes);
+}
+
+}  // namespace
+
+uint64_t CombineKeys(uint64_t first, uint64_t second) {
+  return MixHashes(first, second);
+}
+
+ContentKeys::ContentKeys(const Module& module)
+    : instructions_(module.instruction_count()), computations_(module.computation_count()) {
+  struct Visited {
+    uint64_t shape_hash = 0;
+    uint32_t position = 0;  // In its computation.
+    InstructionId last_user;
+    uint32_t first_use = 0;  // Among the operands of `last_user`.
+  };
+  PerInstruction<Visited> visited(module.instruction_count());
+  for (const Computation& computation : module.computations()) {
+    uint64_t computation_hash = 0;
+    uint32_t position = 0;
+    for (InstructionId id : computation.instructions) {
+      const Instruction& instruction = module[id];
+      visited[id] = {HashOf(instruction.shape()), position++};
+      uint64_t hash = MixHashes(HashOwnText(instruction), visited[id].shape_hash);
+      for (uint32_t i = 0; i < instruction.operands().size(); ++i) {
+        Visited& operand = visited[instruction.operand(i)];
+        if (operand.last_user != id) operand.first_use = i;
+        operand.last_user = id;
+        hash = MixHashes(hash, operand.shape_hash + operand.first_use);
+        computation_hash = MixHashes(computation_hash, operand.position);
+      }
+      for (ComputationId callee : instruction.callees()) {
+        hash = MixHashes(hash, computations_[callee]);
+      }
+      instructions_[id] = hash;
+      computation_hash = MixHashes(computation_hash, hash);
+    }
+    computations_[computation.id] = MixHashes(computation_hash, visited[computation.root].position);
+  }
+}
+
+}  // namespace hlod

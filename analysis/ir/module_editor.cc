@@ -1,0 +1,68 @@
+#include "analysis/ir/module_editor.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hlod {
+
+InstructionId ModuleEditor::Append(const InstructionSyntax& syntax) {
+  const InstructionId id(module_->instruction_count());
+  Instruction& added = module_->instructions_.Append();
+  added.id_ = id;
+  added.syntax_ = &syntax;
+  added.shape_ = syntax.shape != nullptr ? syntax.shape : &Shape::Unknown();
+  return id;
+}
+
+ComputationId ModuleEditor::Append(Computation computation) {
+  const ComputationId id(module_->computation_count());
+  computation.id = id;
+  for (InstructionId member : computation.instructions) instruction(member).parent_ = id;
+  module_->computations_.Append() = std::move(computation);
+  ListParameters(id);
+  return id;
+}
+
+void ModuleEditor::SetSyntax(InstructionId id, const InstructionSyntax& syntax) {
+  Instruction& changed = instruction(id);
+  if (syntax.shape != nullptr) {
+    changed.shape_ = syntax.shape;
+  } else if (changed.syntax_->shape != nullptr) {
+    changed.shape_ = &Shape::Unknown();
+  }
+  changed.syntax_ = &syntax;
+}
+
+void ModuleEditor::SetInputs(InstructionId id, std::span<const InstructionId> operands,
+                             std::span<const InstructionId> control_predecessors,
+                             std::span<const ComputationId> callees, bool resolved) {
+  Instruction& changed = instruction(id);
+  changed.inputs_.assign(operands.begin(), operands.end());
+  for (InstructionId predecessor : control_predecessors) changed.inputs_.push_back(predecessor);
+  changed.operand_count_ = operands.size();
+  changed.callees_.assign(callees.begin(), callees.end());
+  changed.resolved_ = resolved;
+}
+
+void ModuleEditor::SetShape(InstructionId id, const Shape& shape) {
+  instruction(id).shape_ = &shape;
+}
+
+void ModuleEditor::SetTrusted(InstructionId id, bool trusted) {
+  const Instruction& current = module()[id];
+  const Opcode opcode = trusted ? current.syntax().opcode : Opcode::kUnknown;
+  if (opcode != current.opcode()) instruction(id).opcode_ = opcode;
+}
+
+void ModuleEditor::ListParameters(ComputationId id) {
+  Computation& changed = computation(id);
+  const auto number_of = [&](InstructionId member) { return module()[member].parameter_number(); };
+  changed.parameters.clear();
+  for (InstructionId member : changed.instructions) {
+    if (number_of(member) >= 0) changed.parameters.push_back(member);
+  }
+  std::ranges::sort(changed.parameters, {},
+                    [&](InstructionId member) { return std::pair(number_of(member), member); });
+}
+
+}  // namespace hlod
