@@ -20,6 +20,9 @@ struct Environment {
   std::shared_ptr<KernelCache> cache = std::make_shared<KernelCache>();
   // Runs `job(0)` to `job(count - 1)`, on any threads, and returns when all are done. Optional.
   std::function<void(size_t count, const std::function<void(size_t)>& job)> parallel_for;
+  // The text is parsed in pieces of about this size: large enough that a 40 MB file has few, small
+  // enough that a keystroke parses one in 0.1 ms. No answer depends on it.
+  size_t chunk_bytes = 32 << 10;
 };
 
 // Thread-safe. A snapshot made by edits answers exactly as one opened on the same text.

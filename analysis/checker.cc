@@ -1,0 +1,195 @@
+#include "analysis/checker.h"
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "analysis/diagnostics/limits.h"
+#include "analysis/syntax/patch.h"
+#include "analysis/syntax/undefined_names.h"
+#include "analysis/verify/verify.h"
+
+namespace hlod {
+namespace {
+
+// Checking everything again frees them, which keeps memory flat over any number of edits.
+constexpr int kMostStaleShapes = 1024;
+
+class Checker {
+ public:
+  Checker(ModuleEditor& editor, std::shared_ptr<const syntax::Outline> outline)
+      : editor_(editor), module_(editor.module()), undefined_(module_, *outline) {
+    result_.outline = std::move(outline);
+  }
+
+  // In the order of ids, since an omitted shape is inferred from those of the operands.
+  void CheckInstruction(InstructionId id) {
+    const size_t found_before = found_.size();
+    if (module_[id].syntax().shape == nullptr) InferOmittedShape(id);
+    editor_.SetTrusted(id, Verify(module_[id]));
+    if (found_.size() > found_before || !module_[id].resolved()) {
+      result_.flagged_instructions.push_back(id);
+    }
+    DropPastLimit();
+  }
+
+  void CheckComputation(ComputationId id) {
+    const syntax::Outline::ComputationFacts& facts = result_.outline->computations[id.index];
+    // Pasted lines may hold any of a computation's parameters, or a start without its done.
+    if (facts.form != syntax::Outline::Form::kComplete) return;
+    const size_t found_before = found_.size();
+    verify::VerifyComputation(module_, module_[id], facts.is_fusion_body, facts.async_steps,
+                              found_);
+    if (found_.size() > found_before) result_.flagged_computations.push_back(id);
+    DropPastLimit();
+  }
+
+  void CheckModule() {
+    const size_t found_before = found_.size();
+    verify::VerifyModule(module_, found_);
+    result_.module_flagged = found_.size() > found_before;
+  }
+
+  CheckedModule Finish(Diagnostics& found) && {
+    std::ranges::move(found_, std::back_inserter(found));
+    result_.module = std::move(editor_).Release();
+    return std::move(result_);
+  }
+
+  int inferred_shapes() const { return inferred_shapes_; }
+
+ private:
+  void InferOmittedShape(InstructionId id) {
+    const Instruction& instruction = module_[id];
+    const bool inferable =
+        instruction.resolved() && instruction.syntax().opcode != Opcode::kUnknown;
+    std::optional<Shape> shape =
+        inferable ? verify::InferShape(module_, instruction) : std::nullopt;
+    if (!shape) {
+      editor_.SetShape(id, Shape::Unknown());
+    } else if (*shape != instruction.shape()) {
+      auto kept = std::make_shared<const Shape>(*std::move(shape));
+      editor_.SetShape(id, *kept);
+      editor_.Keep(std::move(kept));
+      ++inferred_shapes_;
+    }
+  }
+
+  // Returns whether engines may trust the instruction.
+  bool Verify(const Instruction& instruction) {
+    const InstructionSyntax& syntax = instruction.syntax();
+    if (!instruction.resolved()) {
+      undefined_.Report(instruction, found_);
+      // A mistake in a parameter's attributes should not cost its whole computation.
+      return syntax.parameter_number >= 0 && syntax.shape != nullptr;
+    }
+    if (syntax.opcode == Opcode::kUnknown) return false;
+    if (!verify::VerifyInstruction(module_, instruction, found_)) return false;
+    const auto unknown = [&](InstructionId id) { return module_[id].shape().is_unknown(); };
+    const auto damaged = [&](ComputationId id) { return module_[id].damaged; };
+    return !unknown(instruction.id()) && std::ranges::none_of(instruction.operands(), unknown) &&
+           std::ranges::none_of(instruction.callees(), damaged);
+  }
+
+  // One more than the limit is kept, so that the snapshot can tell that it was passed.
+  void DropPastLimit() {
+    while (found_.size() > kMaxDiagnostics + 1) found_.pop_back();
+  }
+
+  ModuleEditor& editor_;
+  const Module& module_;
+  syntax::UndefinedNames undefined_;
+  CheckedModule result_;
+  Diagnostics found_;
+  int inferred_shapes_ = 0;
+};
+
+bool IsInterface(const Module& module, InstructionId id) {
+  const Instruction& instruction = module[id];
+  return instruction.parameter_number() >= 0 || module[instruction.parent()].root == id ||
+         syntax::MayHideParameter(instruction.syntax());
+}
+
+bool ConcernsModule(const Module& module, InstructionId id) {
+  const Opcode opcode = module[id].syntax().opcode;
+  return HasTrait(opcode, kCollective) || syntax::IsAsyncStep(opcode) ||
+         (module[id].parent() == module.entry().id && IsInterface(module, id));
+}
+
+// Whether the checks of its users or callers could now come out otherwise.
+bool LooksDifferent(const Instruction& before, const Instruction& after) {
+  const InstructionSyntax& was = before.syntax();
+  const InstructionSyntax& now = after.syntax();
+  const auto same_attribute = [](const Attribute& left, const Attribute& right) {
+    return left.key == right.key && (left.key == Attr::kMetadata || left.value() == right.value());
+  };
+  return before.opcode() != after.opcode() || was.opcode != now.opcode ||
+         was.broken != now.broken || before.shape() != after.shape() ||
+         was.parameter_number != now.parameter_number ||
+         syntax::MayHideParameter(was) != syntax::MayHideParameter(now) ||
+         (syntax::IsAsyncStep(now.opcode) && was.text != now.text) ||
+         !std::ranges::equal(was.attributes, now.attributes, same_attribute);
+}
+
+// Adds the users and callers of `id` to `pending`. Returns false when they cannot be found by name.
+bool AddDependents(const syntax::Patch& patch, const Module& before, const Module& after,
+                   InstructionId id, std::set<InstructionId>& pending) {
+  const auto add = [&](const std::optional<std::vector<InstructionId>>& dependents) {
+    if (dependents) pending.insert(dependents->begin(), dependents->end());
+    return dependents.has_value();
+  };
+  if (!add(patch.UsersOf(id))) return false;
+  if (!IsInterface(before, id) && !IsInterface(after, id)) return true;
+  return add(patch.CallersOf(after[id].parent()));
+}
+
+}  // namespace
+
+CheckedModule Check(syntax::LinkedModule linked, Diagnostics& found) {
+  const Module& module = linked.editor.module();
+  Checker checker(linked.editor, linked.outline);
+  for (uint32_t i = 0; i < module.instruction_count(); ++i)
+    checker.CheckInstruction(InstructionId(i));
+  for (uint32_t i = 0; i < module.computation_count(); ++i)
+    checker.CheckComputation(ComputationId(i));
+  checker.CheckModule();
+  return std::move(checker).Finish(found);
+}
+
+std::optional<CheckedModule> Recheck(const CheckedModule& before,
+                                     std::shared_ptr<const SourceText> text, size_t replaced_chunk,
+                                     Diagnostics& found) {
+  if (!before.outline->regular || before.stale_shapes > kMostStaleShapes) return std::nullopt;
+  const Module& old = *before.module;
+  syntax::Patch patch(old, *before.outline, std::move(text), replaced_chunk);
+  std::optional<std::set<InstructionId>> pending = patch.Apply();
+  if (!pending) return std::nullopt;
+  const Module& module = patch.editor().module();
+  std::set<ComputationId> computations(before.flagged_computations.begin(),
+                                       before.flagged_computations.end());
+  bool check_module = before.module_flagged;
+  const auto note_change = [&](InstructionId id) {
+    computations.insert(module[id].parent());
+    check_module |= ConcernsModule(old, id) || ConcernsModule(module, id);
+  };
+  std::ranges::for_each(*pending, note_change);
+
+  pending->insert(before.flagged_instructions.begin(), before.flagged_instructions.end());
+  Checker checker(patch.editor(), before.outline);
+  // Dependents come later in the text, so the loop reaches those that it adds.
+  for (InstructionId id : *pending) {
+    checker.CheckInstruction(id);
+    if (!LooksDifferent(old[id], module[id])) continue;
+    note_change(id);
+    if (!AddDependents(patch, old, module, id, *pending)) return std::nullopt;
+  }
+  for (ComputationId id : computations) checker.CheckComputation(id);
+  if (check_module) checker.CheckModule();
+  const int stale_shapes = before.stale_shapes + checker.inferred_shapes();
+  CheckedModule after = std::move(checker).Finish(found);
+  after.stale_shapes = stale_shapes;
+  return after;
+}
+
+}  // namespace hlod

@@ -1,0 +1,34 @@
+// Runs shape inference and the verifier over a linked module: all of it, or what an edit reached.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analysis/diagnostics/diagnostic.h"
+#include "analysis/syntax/link.h"
+
+namespace hlod {
+
+struct CheckedModule {
+  std::shared_ptr<const Module> module;
+  std::shared_ptr<const syntax::Outline> outline;
+  // What gave a diagnostic. These are checked again after any edit, which is how their
+  // diagnostics get their new positions.
+  std::vector<InstructionId> flagged_instructions;
+  std::vector<ComputationId> flagged_computations;
+  bool module_flagged = false;
+  // Inferred shapes that edits have replaced, and that the module still keeps alive.
+  int stale_shapes = 0;
+};
+
+CheckedModule Check(syntax::LinkedModule linked, Diagnostics& found);
+
+// `text` is that of `before` with one chunk replaced. Nothing, and nothing reported, when the edit
+// reaches too far; `Check` is then the way.
+std::optional<CheckedModule> Recheck(const CheckedModule& before,
+                                     std::shared_ptr<const SourceText> text, size_t replaced_chunk,
+                                     Diagnostics& found);
+
+}  // namespace hlod
