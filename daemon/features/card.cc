@@ -60,7 +60,8 @@ std::string CodeSpan(const std::string& text, bool in_table) {
   return absl::StrCat(fence, padding, body, padding, fence);
 }
 
-// Breaks at spaces so that lines fit a terminal; later lines start at column `indent`.
+}  // namespace
+
 std::string WrapAt(std::string_view text, size_t indent) {
   const size_t width = kTerminalColumns - std::min(indent, kTerminalColumns / 2);
   std::string wrapped;
@@ -73,8 +74,6 @@ std::string WrapAt(std::string_view text, size_t indent) {
   }
   return wrapped.append(text);
 }
-
-}  // namespace
 
 Phrase& Phrase::Append(Style style, std::string_view text, std::string link) {
   if (text.empty()) return *this;

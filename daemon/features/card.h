@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hlod::features {
@@ -67,6 +68,9 @@ class Card {
   std::vector<Phrase> lead_;
   std::vector<LabelledRow> rows_;
 };
+
+// Breaks a line at spaces so that it fits a terminal; later lines start at column `indent`.
+std::string WrapAt(std::string_view text, size_t indent);
 
 // Between the facts of one line.
 inline constexpr std::string_view kDot = " · ";
