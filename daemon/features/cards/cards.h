@@ -1,0 +1,24 @@
+// What a hover says of an instruction and of a computation.
+
+#pragma once
+
+#include <string>
+
+#include "daemon/features/cards/subject.h"
+
+namespace hlod::features {
+
+Card InstructionCard(const Subject& subject);
+// The operand's card in short, and how `user` reads it.
+Card OperandCard(const Subject& user, size_t operand);
+// That of the entry is about the whole module.
+Card ComputationCard(const CardScope& scope, ComputationId id);
+
+// These two read whole-module facts.
+
+// "jit_step · optimised, scheduled".
+std::string TitleOfModule(const ModuleFacts& facts);
+// "~330 us · 3 kernels · peak 536 MiB". Empty when nothing is known.
+std::string SummaryOfComputation(const ModuleFacts& facts, ComputationId id);
+
+}  // namespace hlod::features

@@ -1,0 +1,80 @@
+// Puts an instruction's rows in order: what it is, what it costs, why, and where it came from.
+
+#include "analysis/diagnostics/format.h"
+#include "daemon/features/cards/cards.h"
+#include "daemon/features/cards/rows.h"
+#include "daemon/features/words/devices.h"
+#include "daemon/features/words/shapes.h"
+
+namespace hlod::features {
+namespace {
+
+Card OpenCard(const Subject& subject) {
+  const Shape& shape = subject.instruction.shape();
+  Phrase title;
+  subject.Name(title, subject.instruction.id());
+  if (const std::string kind = KindOf(subject); !kind.empty()) title.Say(kDot).Say(kind);
+  if (!shape.is_unknown()) {
+    title.Say(kDot).Quote(ShortShape(shape)).Say(kDot).Say(FormatBytes(shape.bytes()));
+  }
+  Card card;
+  card.Lead(title);
+  card.Lead(CostLineOf(subject));
+  return card;
+}
+
+// In a fusion's body, the operand that a parameter stands for.
+void AddArgumentRow(const Subject& subject, Card& card) {
+  if (!subject.instruction.Is(Opcode::kParameter) || !subject.analysed.valid()) return;
+  const Module& module = subject.whole->module();
+  const auto callers = subject.whole->facts().uses().callers(module[subject.analysed].parent());
+  if (callers.size() != 1) return;
+  const Instruction& caller = module[callers.front()];
+  const size_t number = subject.instruction.parameter_number();
+  const bool passes_operands =
+      caller.Is(Opcode::kFusion) || caller.Is(Opcode::kCall) || caller.Is(Opcode::kWhile);
+  if (!passes_operands || number >= caller.operands().size()) return;
+  Phrase row;
+  subject.NameAnalysed(row, caller.operand(number));
+  card.Row("Gets", caller.Is(Opcode::kWhile) ? row.Say(" at first") : row);
+}
+
+void AddShardingRow(const Subject& subject, Card& card) {
+  if (const std::optional<Sharding> sharding = ShardingOf(subject.instruction)) {
+    card.Row("Sharding", SummarizeSharding(*sharding));
+  }
+}
+
+}  // namespace
+
+Card InstructionCard(const Subject& subject) {
+  Card card = OpenCard(subject);
+  AddMeasuredRow(subject, card);
+  AddArgumentRow(subject, card);
+  AddLoopRow(subject, card);
+  AddWorkRows(subject, card);
+  AddCollectiveRows(subject, card);
+  AddShardingRow(subject, card);
+  AddReductionRow(subject, card);
+  AddTileRows(subject, card);
+  AddFusionRows(subject, card);
+  AddMemoryRows(subject, card);
+  AddSourceRows(subject, card);
+  return card;
+}
+
+Card OperandCard(const Subject& user, size_t operand) {
+  const Subject subject(user.context, user.facts, user.instruction.operand(operand));
+  Card card = OpenCard(subject);
+  AddMeasuredRow(subject, card);
+  AddIndexingRows(user, operand, card);
+  AddEdgeRows(user, operand, card);
+  AddArgumentRow(subject, card);
+  AddWorkRows(subject, card);
+  AddShardingRow(subject, card);
+  AddTileRows(subject, card);
+  AddSourceRows(subject, card);
+  return card;
+}
+
+}  // namespace hlod::features

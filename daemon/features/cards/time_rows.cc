@@ -1,0 +1,275 @@
+// What an instruction costs, and the terms behind the figure.
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/facts/counts.h"
+#include "analysis/facts/timing.h"
+#include "daemon/features/cards/rows.h"
+#include "daemon/features/words/glossary.h"
+#include "daemon/workspace/profile_overlay.h"
+
+namespace hlod::features {
+namespace {
+
+// A term below this share of a kernel's time explains nothing.
+constexpr double kMinTermShare = 0.05;
+
+const InstructionTime* AnalysedTimeOf(const Subject& subject) {
+  if (!subject.analysed.valid()) return nullptr;
+  const Timing& timing = TimingOf(subject.whole->facts());
+  return timing.available ? &timing[subject.analysed] : nullptr;
+}
+
+// While the analysis lags, a kernel is priced alone, so that an edit shows at once.
+std::optional<latency::KernelTime> KernelOf(const Subject& subject) {
+  const Module& module = subject.module();
+  if (!subject.whole) return KernelTimeOf(subject.facts, subject.instruction.id());
+  const Timing& timing = TimingOf(subject.whole->facts());
+  const latency::KernelTime* analysed =
+      subject.analysed.valid() ? timing.KernelOf(subject.analysed) : nullptr;
+  if (!subject.whole->updating() || timing.forecast) {
+    return analysed != nullptr ? std::optional(*analysed) : std::nullopt;
+  }
+  const ComputationId parent = subject.whole->ToAnalysed(subject.instruction.parent());
+  const bool is_executed =
+      parent.valid() && subject.whole->facts().uses().role(parent) == ComputationRole::kExecuted;
+  if (!is_executed || !latency::IsKernel(module, subject.instruction)) return std::nullopt;
+  return KernelTimeOf(subject.facts, subject.instruction.id());
+}
+
+std::string DescribeRuns(const InstructionTime& time) {
+  if (time.executions == 0) return "not counted in the total";
+  const std::string runs =
+      time.executions == 1 ? "runs once" : "runs " + FormatRuns(time.executions) + " times";
+  return time.per_iteration ? runs + " in each iteration of a loop of unknown length" : runs;
+}
+
+// `us` is for one execution, and is newer than `time` while the analysis lags.
+Phrase TimedLine(const Subject& subject, double us, const InstructionTime* time,
+                 std::string_view bound) {
+  Phrase line;
+  line.Stress(FormatTime(us));
+  if (time != nullptr) {
+    const Timing& timing = TimingOf(subject.whole->facts());
+    if (time->executions > 1) line.Say(" each, " + FormatTime(us * time->executions) + " in all");
+    line.Say(", " + FormatShare(timing.Share(subject.analysed)) + " of the module");
+    if (timing.forecast) line.Say(" (forecast)");
+  }
+  if (!bound.empty()) line.Say(kDot).Say(bound).Say("-bound");
+  if (time != nullptr) line.Say(kDot).Say(DescribeRuns(*time));
+  return subject.Caveats(line);
+}
+
+Phrase PartOfKernelLine(const Subject& subject, InstructionId kernel, const char* relation) {
+  const Timing& timing = TimingOf(subject.whole->facts());
+  Phrase line(relation);
+  subject.NameAnalysed(line, kernel);
+  if (!timing[kernel].timed()) return line;
+  line.Say(absl::StrFormat(": %s, %s of the module", FormatTime(timing[kernel].us),
+                           FormatShare(timing.Share(kernel))));
+  return subject.Caveats(line);
+}
+
+Phrase FreeLine(const Subject& subject) {
+  const ModuleFacts& facts = subject.whole->facts();
+  const Module& module = facts.module();
+  InstructionId caller = subject.analysed;
+  switch (facts.uses().role(module[caller].parent())) {
+    case ComputationRole::kUnused:
+      return Phrase("Never runs: nothing calls its computation");
+    case ComputationRole::kExecuted:
+      if (HasTrait(subject.instruction.opcode(), kDone)) return Phrase("Its time is on its start");
+      return Phrase(TimingOf(facts).forecast ? "Forecast to need no kernel of its own"
+                                             : "Free: launches no kernel");
+    default:
+      break;
+  }
+  while (facts.uses().role(module[caller].parent()) != ComputationRole::kExecuted) {
+    const std::span<const InstructionId> callers = facts.uses().callers(module[caller].parent());
+    if (callers.size() != 1) return Phrase("Its time is part of that of its callers");
+    caller = callers.front();
+  }
+  return PartOfKernelLine(subject, caller, "Part of ");
+}
+
+std::string DescribeTerms(const latency::KernelTime& kernel) {
+  std::vector<std::pair<double, latency::Resource>> terms;
+  for (int index = 0; index < latency::kResourceCount; ++index) {
+    if (kernel.terms[index] < kMinTermShare * kernel.us) continue;
+    terms.emplace_back(kernel.terms[index], static_cast<latency::Resource>(index));
+  }
+  std::ranges::sort(terms, std::greater());
+  return absl::StrJoin(terms, ", ", [](std::string* text, const auto& term) {
+    absl::StrAppendFormat(text, "%s %s", NameOf(term.second), FormatTime(term.first));
+  });
+}
+
+std::string DescribeTraffic(double read, double written) {
+  if (read + written == 0) return "";
+  return absl::StrFormat("reads %s, writes %s", FormatBytes(read), FormatBytes(written));
+}
+
+std::string DescribeGemm(const latency::GemmShape& gemm) {
+  std::string text = absl::StrFormat("M %s, N %s, K %s", FormatCount(gemm.m), FormatCount(gemm.n),
+                                     FormatCount(gemm.k));
+  if (gemm.batch > 1) text += ", batch " + FormatCount(gemm.batch);
+  return absl::StrFormat("%s; %s %s matrix units", text, NameOf(gemm.type),
+                         gemm.matrix_units ? "on" : "without");
+}
+
+Phrase DescribeArithmetic(double flops, double transcendentals) {
+  Phrase work;
+  if (flops > 0) work.Say(FormatFlops(flops));
+  if (transcendentals > 0) work.Then(", ").Say(FormatRuns(transcendentals) + " transcendentals");
+  return work;
+}
+
+void AddKernelWork(const latency::KernelTime& kernel, const latency::Counts& counts, Card& card) {
+  Phrase traffic(DescribeTraffic(kernel.bytes_read, kernel.bytes_written));
+  if (kernel.coalescing < 0.9) {
+    traffic.Then("; ").Say("uses " + FormatShare(kernel.coalescing) + " of the bytes it fetches");
+  }
+  if (kernel.warm_share >= 0.1) {
+    traffic.Then("; ").Say(FormatShare(kernel.warm_share) + " of the reads are still in L2");
+  }
+  card.Row("Traffic", traffic);
+  // XLA's counts leave library calls out.
+  Phrase work = DescribeArithmetic(counts.uncounted > 0 ? kernel.flops : counts.flops,
+                                   counts.transcendentals);
+  if (kernel.gemm) work.Then(": ").Say(DescribeGemm(*kernel.gemm));
+  card.Row("Work", work);
+  Phrase terms(DescribeTerms(kernel));
+  if (kernel.waves > 1) terms.Then("; ").Say(absl::StrFormat("%.1f waves of blocks", kernel.waves));
+  card.Row("Time", terms);
+}
+
+}  // namespace
+
+std::string KindOf(const Subject& subject) {
+  const Instruction& instruction = subject.instruction;
+  if (const std::string_view target = instruction.custom_call_target(); !target.empty()) {
+    const std::string_view meaning = MeaningOfTarget(target);
+    return meaning.empty() ? "custom-call to " + Abbreviate(target, 50) : std::string(meaning);
+  }
+  if (instruction.Is(Opcode::kParameter)) {
+    return absl::StrFormat("parameter %d", instruction.parameter_number());
+  }
+  if (instruction.Is(Opcode::kFusion)) {
+    const std::optional<latency::KernelTime> kernel = KernelOf(subject);
+    return absl::StrFormat("%s fusion",
+                           kernel ? kernel->family : NameOf(instruction.fusion_kind()));
+  }
+  const InstructionSyntax& syntax = instruction.syntax();
+  if (syntax.spelling == Spelling::kTupleElement) return "get-tuple-element";
+  return Abbreviate(syntax.opcode_text);
+}
+
+Phrase CostLineOf(const Subject& subject) {
+  if (subject.instruction.Is(Opcode::kUnknown)) {
+    const InstructionSyntax& syntax = subject.instruction.syntax();
+    const bool is_foreign = !syntax.broken && syntax.opcode == Opcode::kUnknown;
+    return Phrase(is_foreign ? "Cost unknown: hlod does not know this opcode"
+                             : "Cost unknown: it has an error, or depends on one");
+  }
+  const InstructionTime* time = AnalysedTimeOf(subject);
+  if (const std::optional<latency::KernelTime> kernel = KernelOf(subject)) {
+    return TimedLine(subject, kernel->us, time, latency::BoundName(kernel->bound));
+  }
+  if (!subject.analysed.valid()) return Phrase("Cost: updating");
+  if (time == nullptr) return Phrase("No time: hlod has no model of this device");
+  switch (time->kind) {
+    case CostKind::kCollective:
+      return TimedLine(subject, time->us, time, "communication");
+    case CostKind::kControl:
+      return TimedLine(subject, time->us, time, "");
+    case CostKind::kAbsorbed:
+      return PartOfKernelLine(subject, time->host, "Forecast to be part of the kernel of ");
+    case CostKind::kFree:
+      return FreeLine(subject);
+    default:
+      return Phrase("Cost unknown, and left out of the total");
+  }
+}
+
+void AddMeasuredRow(const Subject& subject, Card& card) {
+  const InstructionTime* time = AnalysedTimeOf(subject);
+  if (time == nullptr || subject.whole->profile() == nullptr) return;
+  const workspace::Measurement* measured = subject.whole->Measured(subject.analysed);
+  if (measured == nullptr) {
+    if (time->timed()) card.Row("Measured", "no event of the profile is matched to it");
+    return;
+  }
+  Phrase row;
+  row.Stress(FormatMeasured(measured->time_us));
+  row.Say(" on average over " + FormatCounted(measured->calls, "call"));
+  if (time->timed() && time->us > 0) {
+    row.Say(absl::StrFormat(", %.2f times the estimate", measured->time_us / time->us));
+  }
+  if (measured->far_slower) row.Say(": ").Stress("far slower than it should be");
+  card.Row("Measured", row);
+}
+
+void AddWorkRows(const Subject& subject, Card& card) {
+  const Instruction& instruction = subject.instruction;
+  if (instruction.Is(Opcode::kUnknown)) return;
+  // Counting a loop or a call again could mean visiting the whole module.
+  const bool calls_much = instruction.Is(Opcode::kWhile) || instruction.Is(Opcode::kCall) ||
+                          instruction.Is(Opcode::kConditional) ||
+                          instruction.Is(Opcode::kAsyncStart);
+  if (calls_much) {
+    if (!subject.analysed.valid()) return;
+    const latency::Counts counts = CountsOf(subject.whole->facts()).instructions[subject.analysed];
+    Phrase work = DescribeArithmetic(counts.flops, counts.transcendentals);
+    if (counts.bytes > 0) work.Then(", ").Say(FormatBytes(counts.bytes) + " accessed");
+    if (!work.empty() && instruction.Is(Opcode::kWhile)) work.Say(" in each iteration");
+    if (!work.empty() && counts.uncounted > 0) {
+      work.Say(", without " + FormatCounted(static_cast<int64_t>(counts.uncounted), "opaque call"));
+    }
+    card.Row("Work", work);
+    return;
+  }
+  const latency::Counts counts = latency::CountInstruction(subject.module(), instruction);
+  if (const std::optional<latency::KernelTime> kernel = KernelOf(subject)) {
+    AddKernelWork(*kernel, counts, card);
+    return;
+  }
+  const InstructionTime* time = AnalysedTimeOf(subject);
+  const bool stays_in_kernel =
+      time != nullptr && time->kind != CostKind::kUnknown && !time->timed();
+  if (latency::IsKernel(subject.module(), instruction)) {
+    const latency::Traffic traffic = latency::TrafficOf(subject.module(), instruction);
+    card.Row(stays_in_kernel ? "Alone" : "Traffic", DescribeTraffic(traffic.read, traffic.written));
+  }
+  card.Row("Work", DescribeArithmetic(counts.flops, counts.transcendentals));
+}
+
+void AddLoopRow(const Subject& subject, Card& card) {
+  if (!subject.instruction.Is(Opcode::kWhile)) return;
+  const Module& module = subject.module();
+  const std::optional<int64_t> trips = latency::TripCountOf(module, subject.instruction);
+  Phrase row(trips ? FormatCounted(*trips, "iteration") : "unknown trip count, counted as 1");
+  const ComputationId body = subject.instruction.callee();
+  const ComputationId analysed = subject.whole ? subject.whole->ToAnalysed(body) : ComputationId();
+  if (analysed.valid() && TimingOf(subject.whole->facts()).available) {
+    const Timing& timing = TimingOf(subject.whole->facts());
+    const ComputationTime& time = timing.computations[analysed];
+    row.Say(absl::StrFormat("; each takes %s in %s", FormatTime(time.us),
+                            FormatCounted(time.kernels, "kernel")));
+    const auto copies = std::ranges::count_if(
+        module[body].instructions, [&](InstructionId id) { return module[id].Is(Opcode::kCopy); });
+    if (copies > 0 && !timing.forecast) {
+      row.Say(copies == 1 ? ", 1 of them a copy" : ", " + FormatCount(copies) + " of them copies");
+    }
+    if (time.unknown > 0)
+      row.Say(", without " + FormatCounted(time.unknown, "op") + " of unknown cost");
+  }
+  card.Row("Loop", row);
+}
+
+}  // namespace hlod::features

@@ -1,0 +1,25 @@
+#include "daemon/features/context.h"
+
+#include "analysis/facts/cost_breakdown.h"
+#include "analysis/facts/counts.h"
+#include "analysis/facts/fusion.h"
+#include "analysis/facts/memory.h"
+#include "analysis/facts/schedule.h"
+#include "analysis/facts/timing.h"
+
+namespace hlod::features {
+
+void Prepare(const Snapshot& snapshot) {
+  for (const auto& facts : snapshot.modules()) {
+    facts->frames();
+    CountsOf(*facts);
+    ExecutionsOf(*facts);
+    TimingOf(*facts);
+    FusionOf(*facts);
+    MemoryOf(*facts);
+    ScheduleOf(*facts);
+    CostBreakdownOf(*facts);
+  }
+}
+
+}  // namespace hlod::features

@@ -1,0 +1,130 @@
+// Few instructions get a hint, so they are picked in the analysed version and then looked up in the
+// current one.
+
+#include "daemon/features/inlay_hints.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/facts/counts.h"
+#include "analysis/facts/memory.h"
+#include "analysis/facts/target.h"
+#include "analysis/facts/timing.h"
+#include "daemon/features/cards/cards.h"
+#include "daemon/features/symbols.h"
+#include "daemon/workspace/profile_overlay.h"
+
+namespace hlod::features {
+namespace {
+
+class Hinter {
+ public:
+  Hinter(const Context& context, const ModuleFacts& current, const WholeModule& whole, Span wanted)
+      : context_(context),
+        current_(current.module()),
+        whole_(whole),
+        timing_(TimingOf(whole.facts())),
+        wanted_(wanted) {
+    const memory::MemoryProfile& memory = MemoryOf(whole.facts());
+    if (memory.scheduled && !memory.steps.empty()) peak_ = memory.steps[memory.peak_step];
+    tooltip_ = absl::StrFormat("%s for %s", timing_.forecast ? "Forecast" : "Estimate",
+                               Printable(TargetOf(whole.facts()).Label()));
+    if (whole.updating()) tooltip_ += "; updating";
+  }
+
+  void AddTo(std::vector<protocol::InlayHint>& hints) const {
+    const Module& analysed = whole_.module();
+    for (const Computation& computation : analysed.computations()) {
+      if (whole_.facts().uses().role(computation.id) != ComputationRole::kExecuted) continue;
+      if (!computation.name.empty() && DeservesHint(computation.id)) {
+        Add(computation.id, SummaryOfComputation(whole_.facts(), computation.id), hints);
+      }
+      for (InstructionId id : computation.instructions) {
+        if (timing_[id].kind != CostKind::kFree && IsNamed(analysed[id])) {
+          Add(id, LabelOf(analysed[id]), hints);
+        }
+      }
+    }
+  }
+
+ private:
+  bool IsMaterial(double total_us) const {
+    return total_us > 0 && total_us >= context_.settings.hints.min_share * timing_.total_us;
+  }
+
+  bool DeservesHint(ComputationId id) const {
+    if (id == whole_.module().entry().id) return true;
+    return IsMaterial(timing_.computations[id].us * ExecutionsOf(whole_.facts()).Of(id).count);
+  }
+
+  std::string LabelOfLoop(const Instruction& loop) const {
+    const std::optional<int64_t> trips = ExecutionsOf(whole_.facts()).TripCount(loop.id());
+    const double us = timing_[loop.id()].us;
+    if (us <= 0) return trips ? FormatCounted(*trips, "iteration") : "";
+    if (!trips) return FormatTime(us) + " per iteration";
+    return FormatCount(*trips) + " x " + FormatTime(us / std::max<int64_t>(*trips, 1));
+  }
+
+  std::string LabelOf(const Instruction& instruction) const {
+    if (instruction.Is(Opcode::kWhile)) return LabelOfLoop(instruction);
+    const InstructionTime& time = timing_[instruction.id()];
+    const workspace::Measurement* measured = whole_.Measured(instruction.id());
+    const bool is_material =
+        (time.timed() && IsMaterial(time.total_us())) ||
+        (measured != nullptr && IsMaterial(measured->time_us * time.executions));
+    std::string label;
+    if (is_material) {
+      const std::string runs = time.executions > 1 ? FormatRuns(time.executions) + " x " : "";
+      label = time.timed()
+                  ? runs + FormatTime(time.us) + " " + FormatShare(timing_.Share(instruction.id()))
+                  : "cost unknown";
+      if (measured != nullptr) {
+        absl::StrAppendFormat(&label, "%smeasured %s%s", kDot, FormatMeasured(measured->time_us),
+                              measured->far_slower ? ", far slower" : "");
+      }
+    }
+    if (instruction.id() != peak_) return label;
+    return label.empty() ? "peak" : absl::StrFormat("%s%speak", label, kDot);
+  }
+
+  template <typename Id>
+  void Add(Id analysed, std::string label, std::vector<protocol::InlayHint>& hints) const {
+    const Id id = label.empty() ? Id() : whole_.ToCurrent(analysed);
+    if (!id.valid()) return;
+    const Span name = current_.NameSpan(id);
+    if (name.size() == 0 || !wanted_.Touches(name.end)) return;
+    hints.push_back({.position = context_.RangeOf(name).end,
+                     .label = std::move(label),
+                     .tooltip = tooltip_,
+                     .padding_left = true});
+  }
+
+  const Context& context_;
+  const Module& current_;
+  const WholeModule& whole_;
+  const Timing& timing_;
+  Span wanted_;
+  InstructionId peak_;
+  std::string tooltip_;
+};
+
+}  // namespace
+
+std::vector<protocol::InlayHint> InlayHints(const Context& context, protocol::Range range) {
+  std::vector<protocol::InlayHint> hints;
+  if (!context.settings.hints.enabled) return hints;
+  const Span wanted = {context.OffsetOf(range.start), context.OffsetOf(range.end)};
+  for (const auto& facts : context.snapshot.modules()) {
+    if (const std::optional<WholeModule> whole = WholeModule::Of(context, *facts)) {
+      Hinter(context, *facts, *whole, wanted).AddTo(hints);
+    }
+  }
+  std::ranges::stable_sort(hints, {}, &protocol::InlayHint::position);
+  return hints;
+}
+
+}  // namespace hlod::features
