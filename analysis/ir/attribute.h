@@ -53,7 +53,7 @@ enum class ValueKind : uint8_t {
 struct AttrInfo {
   std::string_view name;
   ValueKind kind;
-  std::vector<std::string_view> words;  // What an enumerated value may be.
+  std::vector<std::string_view> words;  // What an enumerated value may be; any, when empty.
 };
 
 const AttrInfo& InfoOf(Attr attr);

@@ -49,14 +49,22 @@ void SkipUnknownValue(Cursor& cursor) {
   }
 }
 
+void CheckWord(Cursor& cursor, const AttrInfo& info) {
+  if (info.words.empty() || std::ranges::count(info.words, cursor.PeekWord()) > 0) {
+    cursor.Word("a word");
+    return;
+  }
+  cursor.OneOf(info.words, absl::StrFormat("a value of '%s'", info.name));
+}
+
 void CheckAnyCaseWord(Cursor& cursor, const AttrInfo& info) {
   const llvm::StringRef word = cursor.PeekWord();
   const auto matches = [&](std::string_view known) { return word.equals_insensitive(known); };
   if (std::ranges::any_of(info.words, matches)) {
-    cursor.Word("");
+    cursor.Word("a word");
     return;
   }
-  cursor.OneOf(info.words, absl::StrFormat("a value of '%s'", info.name));
+  CheckWord(cursor, info);
 }
 
 void CheckIntegerList(Cursor& cursor, Attr key) {
@@ -127,7 +135,7 @@ void CheckAttributeValue(Cursor& cursor, Attr key) {
     case ValueKind::kBool: cursor.Bool(); break;
     case ValueKind::kBools: CheckBools(cursor); break;
     case ValueKind::kString: cursor.String(); break;
-    case ValueKind::kWord: cursor.OneOf(info.words, "a value of this attribute"); break;
+    case ValueKind::kWord: CheckWord(cursor, info); break;
     case ValueKind::kAnyCaseWord: CheckAnyCaseWord(cursor, info); break;
     case ValueKind::kWords: cursor.List('{', '}', [&] { CheckAnyCaseWord(cursor, info); }); break;
     case ValueKind::kIntegers: CheckIntegerList(cursor, key); break;

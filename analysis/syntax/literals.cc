@@ -133,7 +133,9 @@ void CheckLiteral(Cursor& cursor, const Shape& shape) {
   if (!shape.is_scalar() && TakeElision(cursor)) return;
   if (!shape.is_tuple()) {
     if (!shape.is_array()) FailLiteral({cursor.NextToken(), 0}, "only arrays have literals");
-    CheckArray(cursor, shape, 0);
+    // XLA takes a lone value for an array of any size.
+    const bool lone_value = cursor.Peek() != '{' && shape.element_count() > 0;
+    CheckArray(cursor, shape, lone_value ? shape.rank() : 0);
     return;
   }
   cursor.Expect('(');

@@ -252,10 +252,9 @@ void ModuleLinker::NoteCallees(const InstructionSyntax& syntax) {
 
 std::optional<LinkedModule> ModuleLinker::Finish() && {
   if (open_scopes_ > 0) {
-    const Computation& last = scope().computation;
-    const std::string_view text = last.instructions.empty()
-                                      ? last.opening
-                                      : editor_.module()[last.instructions.back()].syntax().text;
+    // On the last line, which is where the brace belongs.
+    std::string_view text = text_->chunks().back()->text;
+    if (text.ends_with('\n')) text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
     CloseUnfinished(text.substr(text.size()), "the text ends; is it cut off?");
   }
   const Module& module = editor_.module();
