@@ -9,6 +9,7 @@
 #include "analysis/fusion/cpu/pass.h"
 #include "analysis/fusion/gpu/boundaries.h"
 #include "analysis/fusion/gpu/pass.h"
+#include "analysis/fusion/log.h"
 
 namespace hlod {
 namespace {
@@ -33,9 +34,19 @@ fusion::Plan GpuFusionPlan(const ModuleFacts& facts) {
                                    .cache = facts.cache(),
                                    .cancellation = facts.cancellation()};
   const Stage stage = facts.traits().stage;
-  if (stage == Stage::kOptimized) return fusion::ExplainGpuBoundaries(context);
-  const auto basis = stage == Stage::kPreFusion ? fusion::Basis::kPass : fusion::Basis::kForecast;
-  return fusion::PredictGpuFusion(context, basis);
+  if (stage == Stage::kUnoptimized) {
+    return fusion::PredictGpuFusion(context, fusion::Basis::kForecast);
+  }
+  fusion::Plan plan = stage == Stage::kOptimized
+                          ? fusion::ExplainGpuBoundaries(context)
+                          : fusion::PredictGpuFusion(context, fusion::Basis::kPass);
+  // The record is of the dump's own device, and says nothing of another.
+  const Options& options = facts.options();
+  const bool same_device =
+      options.target == nullptr ||
+      (options.dump_target != nullptr && options.dump_target->id == options.target->id);
+  if (options.fusion_log == nullptr || !same_device) return plan;
+  return fusion::WithRecordedReasons(facts.module(), plan, *options.fusion_log);
 }
 
 }  // namespace

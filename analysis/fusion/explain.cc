@@ -249,6 +249,10 @@ std::string ReasonOf(const Module& module, const Edge& edge) {
   if (edge.fused) return {};
   if (!edge.refusal) return UnexplainedReason(module, edge);
   const Refusal& refusal = *edge.refusal;
+  if (refusal.variant == Variant::kUnnamedUser) {
+    return "XLA's fusion dump records that for one of its users " +
+           Wording::SummaryClause(refusal.rule);
+  }
   std::string reason =
       refusal.cause && refusal.culprit.valid()
           ? RelayedReason(module, edge)

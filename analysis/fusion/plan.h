@@ -43,6 +43,8 @@ enum class Variant : uint8_t {
   kRecomputation,
   kRereading,
   kUncoalesced,
+  // Of a recorded reason: it is about one of several users, and the dump does not say which.
+  kUnnamedUser,
 };
 
 // Why a producer stays out of a consumer. `explain.h` puts it into words.
