@@ -5,6 +5,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "daemon/workspace/fusion_log.h"
 #include "daemon/workspace/target_file.h"
 
 namespace hlod::workspace {
@@ -61,6 +62,12 @@ void DescribeDump(const std::filesystem::path& document, Options& options) {
        {neighbours.own_target_config, neighbours.any_target_config, neighbours.fusion_log}) {
     if (!source || options.dump_target != nullptr) continue;
     options.dump_target = LoadTarget(source->string()).value_or(nullptr);
+  }
+  // The log's names can be traced in the pass's own input and in the final module only.
+  const bool traceable = options.file_name.ends_with("before_priority-fusion.txt") ||
+                         options.file_name.ends_with("after_optimizations.txt");
+  if (neighbours.fusion_log && traceable) {
+    options.fusion_log = LoadFusionLog(*neighbours.fusion_log).value_or(nullptr);
   }
 }
 
