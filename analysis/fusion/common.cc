@@ -80,6 +80,11 @@ OpaqueInstructions::OpaqueInstructions(const Module& module, const Uses& uses)
   }
 }
 
+bool IsFusedWithin(const Uses& uses, ComputationId computation, Backend backend) {
+  return uses.role(computation) == ComputationRole::kExecuted ||
+         (backend == Backend::kCpu && uses.callers(computation).empty());
+}
+
 std::optional<Rule> RuleOf(alias::InPlaceConflict conflict) {
   using enum alias::InPlaceConflict;
   switch (conflict) {

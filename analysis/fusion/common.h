@@ -32,6 +32,9 @@ class OpaqueInstructions {
   PerInstruction<bool> opaque_;
 };
 
+// Whether a backend's pass works on a computation. XLA:CPU's also takes those that nothing calls.
+bool IsFusedWithin(const Uses& uses, ComputationId computation, Backend backend);
+
 // The `in-place-*` rule for a conflict.
 std::optional<Rule> RuleOf(alias::InPlaceConflict conflict);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/fusion/common.h"
 #include "analysis/ir/backend_config.h"
 
 namespace hlod::fusion {
@@ -44,13 +45,13 @@ Edge SeparateEdge(const Module& module, InstructionId producer, InstructionId co
           .round_trip_bytes = 2 * std::min(value.bytes(), INT64_MAX / 2)};
 }
 
-EdgeTable::EdgeTable(const Module& module, const Uses& uses) : module_(module) {
+EdgeTable::EdgeTable(const Module& module, const Uses& uses, Backend backend) : module_(module) {
   starts_.reserve(module.instruction_count() + 1);
   edges_.reserve(module.instruction_count() * 3 / 2);
   std::vector<InstructionId> producers;
   for (const Instruction& consumer : module.instructions()) {
     starts_.push_back(edges_.size());
-    if (uses.role(consumer.parent()) != ComputationRole::kExecuted) continue;
+    if (!IsFusedWithin(uses, consumer.parent(), backend)) continue;
     producers.assign(consumer.operands().begin(), consumer.operands().end());
     std::ranges::sort(producers);
     producers.erase(std::unique(producers.begin(), producers.end()), producers.end());

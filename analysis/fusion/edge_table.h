@@ -17,10 +17,11 @@ bool IsExpectedBoundary(const Instruction& instruction);
 Edge SeparateEdge(const Module& module, InstructionId producer, InstructionId consumer,
                   const Shape& value);
 
-// Every edge of the executed computations. Each counts as fused until it is separated.
+// Every edge of the computations that the pass works on. Each counts as fused until it is
+// separated.
 class EdgeTable {
  public:
-  EdgeTable(const Module& module, const Uses& uses);
+  EdgeTable(const Module& module, const Uses& uses, Backend backend);
 
   // Some copy of `consumer` reads `producer` from memory. Parameters are ignored. Where copies are
   // refused for different reasons, the last one given stays.

@@ -69,10 +69,10 @@ std::optional<Kernel> KernelOf(Graph& graph, const Node& node) {
 Plan RunPriorityFusion(const GpuContext& context, Basis basis) {
   Workshop workshop(context);
   GraphBuilder builder(workshop, GraphForm::kAsWritten);
-  EdgeTable edges(context.module, context.uses);
+  EdgeTable edges(context.module, context.uses, Backend::kGpu);
   std::vector<Kernel> kernels;
   for (const Computation& computation : context.module.computations()) {
-    if (context.uses.role(computation.id) != ComputationRole::kExecuted) continue;
+    if (!IsFusedWithin(context.uses, computation.id, Backend::kGpu)) continue;
     Graph graph = builder.Build(computation);
     FuseByPriority(graph);
     for (NodeId id = 0; id < graph.size(); ++id) {
