@@ -51,13 +51,14 @@ struct RankedTile {
   int64_t blocks = 1;
   int64_t shared_bytes = 0;
   std::optional<double> time_us;  // By hlod's model.
-  double xla_time_us = 0;
 };
 
+inline constexpr size_t kMaxRankedTiles = 100;
+
 struct TileRanking {
-  std::vector<RankedTile> tiles;  // Valid ones only, the fastest first.
-  int64_t considered = 0;
-  bool complete = true;  // False when the budget ended the search early.
+  std::vector<RankedTile> tiles;  // The fastest valid ones, up to `kMaxRankedTiles`, in order.
+  int64_t considered = 0;         // All valid ones.
+  bool complete = true;           // False when the budget ended the search early.
 };
 
 // `written` gives the spelling, which limits what a configuration can say.

@@ -23,6 +23,7 @@ struct TileReport {
   bool valid() const;
 
   TileConfig config;
+  int real_output = 0;  // The output whose tile shapes the code.
   // Absent when there is no tile, or it cannot be propagated. An invalid tile may still have one.
   std::optional<TiledKernel> tiled;
   int64_t shared_bytes = 0;  // An estimate for one block, where `tiled` is present.

@@ -18,6 +18,8 @@ class KernelGraph {
 
   const KernelView& view() const { return *view_; }
   const Module& module() const { return view_->module(); }
+  // The fusion or custom call that has the configuration. Null when a pass only considers it.
+  const Instruction* carrier() const;
   int size() const { return static_cast<int>(nodes_.size()); }
   bool is_input(int node) const { return view_->is_input(node); }
   const Instruction& operator[](int node) const { return *nodes_[node]; }
@@ -31,11 +33,16 @@ class KernelGraph {
   std::span<const int> live() const { return live_; }
   // The live `dot` and `scaled-dot` nodes, in the same order.
   std::span<const int> dots() const { return dots_; }
-  // The fusions that were opened.
-  std::span<const int> inner_fusions() const { return inner_fusions_; }
+
+  struct InnerFusion {
+    int node = 0;
+    int root = 0;  // The node that takes its place.
+  };
+  std::span<const InnerFusion> inner_fusions() const { return inner_fusions_; }
 
  private:
-  void OpenInnerFusions(std::vector<int>& stands_for);
+  bool CanOpen(int node) const;
+  void Open(int node, std::vector<int>& stands_for);
   void FindLiveNodes();
 
   const KernelView* view_;
@@ -44,7 +51,7 @@ class KernelGraph {
   std::vector<int> roots_;
   std::vector<int> live_;
   std::vector<int> dots_;
-  std::vector<int> inner_fusions_;
+  std::vector<InnerFusion> inner_fusions_;
 };
 
 }  // namespace hlod::tiling

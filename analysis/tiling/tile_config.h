@@ -10,6 +10,8 @@
 
 namespace hlod::tiling {
 
+class KernelGraph;
+
 enum class ConfigSpelling : uint8_t {
   kAbsent,        // No tile yet, as before autotuning.
   kGemm,          // `block_m`, `block_n` and `block_k`, with or without `triton_gemm_config`.
@@ -48,5 +50,6 @@ struct TileConfig {
 bool IsTritonKernel(const Instruction& instruction);
 
 TileConfig TileConfigOf(const KernelView& kernel);
+TileConfig TileConfigOf(const KernelGraph& graph);
 
 }  // namespace hlod::tiling

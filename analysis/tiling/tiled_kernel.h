@@ -11,8 +11,14 @@
 
 namespace hlod::tiling {
 
+class KernelGraph;
+
+// Of two counts.
+int64_t SaturatingProduct(int64_t left, int64_t right);
+bool IsPowerOfTwo(int64_t value);
 // The least power of two that is at least `size`, which is what Triton rounds a size up to.
 int64_t PadToPowerOfTwo(int64_t size);
+Dims PaddedSizes(std::span<const int64_t> sizes);
 // The product of the rounded sizes. Saturates.
 int64_t PaddedElements(std::span<const int64_t> sizes);
 // The elements of a tile that lie inside an array of `extents`. Saturates.
@@ -54,5 +60,8 @@ struct TiledKernel {
   int64_t blocks = 1;
   int64_t largest_tile = 1;  // In padded elements.
 };
+
+// The share of the largest tile's lanes, over all blocks, that lie outside its array.
+double PaddingWaste(const KernelGraph& graph, const TiledKernel& tiled);
 
 }  // namespace hlod::tiling

@@ -1,0 +1,37 @@
+// Enumerates the tiles that a search weighs.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "analysis/tiling/check.h"
+#include "analysis/tiling/symbolic_kernel.h"
+
+namespace hlod::tiling {
+
+// What one search may spend, counted as the kernel's tiled nodes summed over the tiles it visits.
+inline constexpr int64_t kSearchBudget = 2'000'000;
+
+// Visits each combination of one size from each rising list, the last varying fastest, whose padded
+// size is at most `most_elements` and which has at most `most_tiled` sizes above 1. Returns false
+// when `visit` did, to stop.
+bool ForEachCombination(const std::vector<Dims>& options, int64_t most_elements, size_t most_tiled,
+                        const std::function<bool(const Dims&)>& visit);
+
+// XLA's sizes for each dimension: the powers of two below its extent, and then the extent.
+std::vector<Dims> XlaSizeOptions(const Dims& extents);
+
+struct CandidateCount {
+  int64_t valid = 0;
+  bool complete = true;  // False when the budget ended the search.
+};
+
+// Visits valid configurations that `written`'s spelling can express, each as a report with `tiled`
+// and `shared_bytes`. Those that would spill or waste the matrix units come only if no others do.
+CandidateCount ForEachValidConfig(const KernelView& kernel, const TileConfig& written,
+                                  const target::Device& device,
+                                  const std::function<void(const TileReport&)>& visit);
+
+}  // namespace hlod::tiling

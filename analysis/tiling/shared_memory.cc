@@ -1,0 +1,171 @@
+#include "analysis/tiling/shared_memory.h"
+
+#include <algorithm>
+
+#include "analysis/indexing/interval.h"
+
+namespace hlod::tiling {
+namespace {
+
+// Each thread loads or stores this much at once, where the layout allows.
+constexpr int64_t kVectorBytes = 16;
+constexpr int64_t kWarpGroupRows = 64;
+constexpr int64_t kMaxReductionScratch = 32 << 10;
+
+bool UsesWarpGroups(const TiledDot& dot, const TileConfig& config) {
+  return dot.m >= kWarpGroupRows && config.num_warps % 4 == 0;
+}
+
+class SharedMemoryModel {
+ public:
+  SharedMemoryModel(const SymbolicKernel& kernel, const TiledKernel& tiled,
+                    const TileConfig& config, const target::Device& device)
+      : kernel_(kernel), tiled_(tiled), config_(config), device_(device) {}
+
+  // Each use is over before the next begins, so they share one allocation.
+  SharedMemoryUse Largest() const {
+    SharedMemoryUse largest;
+    const auto consider = [&largest](int64_t bytes, int node) {
+      if (bytes > largest.bytes) largest = {bytes, node};
+    };
+    for (const TiledDot& dot : tiled_.dots) consider(ForDot(dot), tiled_.nodes[dot.dot].node);
+    for (const TiledNode& node : tiled_.nodes) {
+      if (node.opcode == Opcode::kReduce) consider(ForReduction(node), node.node);
+    }
+    if (!tiled_.dots.empty()) return largest;
+    for (int input = 0; input < kernel_.graph.view().input_count(); ++input) {
+      for (int load : kernel_.nodes_of[input]) consider(ForRearranging(load), input);
+    }
+    return largest;
+  }
+
+ private:
+  int64_t BytesOf(const TiledNode& node) const {
+    return PaddedElements(node.sizes) * BitWidth(kernel_.graph[node.node].shape().type) / 8;
+  }
+
+  // What one trip loads for a dot's operand. Of a concatenate's operands only one is loaded, and
+  // that load is not pipelined.
+  int64_t LoadedBytes(int operand) const {
+    std::vector<bool> needed(operand + 1);
+    needed[operand] = true;
+    int64_t bytes = 0;
+    for (int i = operand; i >= 0; --i) {
+      const TiledNode& node = tiled_.nodes[i];
+      if (!needed[i] || node.opcode == Opcode::kConcatenate) continue;
+      if (node.opcode == Opcode::kParameter) bytes += BytesOf(node);
+      for (int input : node.operands) needed[input] = true;
+    }
+    return bytes;
+  }
+
+  // Whether the operand is a load that at most changes its shape on the way.
+  bool IsPlainLoad(int operand) const {
+    while (true) {
+      const TiledNode& node = tiled_.nodes[operand];
+      if (node.opcode != Opcode::kBitcast && node.opcode != Opcode::kReshape &&
+          node.opcode != Opcode::kTranspose && node.opcode != Opcode::kSlice) {
+        return node.opcode == Opcode::kParameter;
+      }
+      operand = node.operands.front();
+    }
+  }
+
+  int64_t ForDot(const TiledDot& dot) const {
+    const int64_t lhs = BytesOf(tiled_.nodes[dot.lhs]);
+    const int64_t rhs = BytesOf(tiled_.nodes[dot.rhs]);
+    const int64_t stages = dot.trips > 1 ? std::min<int64_t>(config_.num_stages, 1 << 20) : 1;
+    if (stages == 1) return lhs + rhs;
+    // Asynchronous matrix instructions read shared memory directly, so the buffer in use is not
+    // free for the next load. Other operands pass through registers.
+    const bool asynchronous =
+        UsesWarpGroups(dot, config_) && (device_.major == 9 || device_.major == 10);
+    const bool is_f32 = ByteWidth(kernel_.graph[tiled_.nodes[dot.lhs].node].shape().type) >= 4;
+    int64_t bytes = (stages - 1) * (LoadedBytes(dot.lhs) + LoadedBytes(dot.rhs));
+    if (asynchronous) bytes += rhs + (IsPlainLoad(dot.lhs) && !is_f32 ? lhs : 0);
+    return std::max(bytes, std::max(lhs, rhs));
+  }
+
+  // Warps exchange one partial result each, for every element that is kept.
+  int64_t ForReduction(const TiledNode& reduce) const {
+    const int64_t reduced =
+        PaddedElements(tiled_.nodes[reduce.operands.front()].sizes) / PaddedElements(reduce.sizes);
+    const int64_t warps = std::min(config_.num_warps, reduced / device_.warp_size);
+    return warps <= 1 ? 0 : std::min(kMaxReductionScratch, BytesOf(reduce) * warps);
+  }
+
+  // How much of each parameter the block's threads span in one vector access of a node. Empty
+  // unless the node's tile is the root's in another order.
+  Dims SpanOfThreads(int symbolic, const Dims& sizes) const {
+    const Shape& shape = kernel_.ShapeOf(symbolic);
+    int64_t left = config_.num_warps * device_.warp_size * kVectorBytes / ByteWidth(shape.type);
+    Dims span(sizes.size(), 1);
+    int64_t elements = 1;
+    for (int64_t dimension : shape.layout.minor_to_major) {
+      const auto& terms = kernel_.TileOf(symbolic).dimensions[dimension].terms;
+      for (size_t i = terms.size(); i-- > 0;) {
+        if (terms[i].parameter < 0) return {};
+        const int64_t size = PadToPowerOfTwo(terms[i].Size(sizes));
+        const int64_t spanned = std::clamp<int64_t>(left, 1, size);
+        span[terms[i].parameter] *= spanned;
+        left /= spanned;
+        elements = SaturatingProduct(elements, size);
+      }
+    }
+    return elements == PaddedElements(sizes) ? span : Dims();
+  }
+
+  // The parameter along which a node's tile is contiguous in memory.
+  int FastestParameter(int symbolic, const Dims& sizes) const {
+    for (int64_t dimension : kernel_.ShapeOf(symbolic).layout.minor_to_major) {
+      const auto& terms = kernel_.TileOf(symbolic).dimensions[dimension].terms;
+      for (size_t i = terms.size(); i-- > 0;) {
+        if (terms[i].Size(sizes) > 1) return terms[i].parameter;
+      }
+    }
+    return -1;
+  }
+
+  // A tile that is loaded along one dimension and stored along another passes through shared
+  // memory, in rounds that each cover what the threads span on both sides.
+  int64_t ForRearranging(int load) const {
+    const Dims& sizes = config_.tiling.outputs[kernel_.real_output];
+    if (FastestParameter(load, sizes) == FastestParameter(0, sizes)) return 0;
+    const Dims loaded = SpanOfThreads(load, sizes);
+    if (loaded.empty()) return 0;
+    const Dims stored = SpanOfThreads(0, sizes);
+    int64_t elements = 1;
+    for (size_t i = 0; i < sizes.size(); ++i) elements *= std::max(loaded[i], stored[i]);
+    return elements *
+           std::min(ByteWidth(kernel_.ShapeOf(load).type), ByteWidth(kernel_.root_shape().type));
+  }
+
+  const SymbolicKernel& kernel_;
+  const TiledKernel& tiled_;
+  const TileConfig& config_;
+  const target::Device& device_;
+};
+
+}  // namespace
+
+int64_t SharedMemoryLimit(const target::Device& device) {
+  return std::max(device.shared_per_block, device.shared_per_block_optin);
+}
+
+SharedMemoryUse EstimateSharedMemory(const SymbolicKernel& kernel, const TiledKernel& tiled,
+                                     const TileConfig& config, const target::Device& device) {
+  return SharedMemoryModel(kernel, tiled, config, device).Largest();
+}
+
+int64_t TensorMemoryColumns(const TiledKernel& tiled, const TileConfig& config,
+                            const target::Device& device) {
+  constexpr int64_t kLanes = 128;
+  if (device.platform != target::Platform::kCuda || device.major != 10) return 0;
+  int64_t columns = 0;
+  for (const TiledDot& dot : tiled.dots) {
+    if (UsesWarpGroups(dot, config)) columns += indexing::CeilDiv(dot.m, kLanes) * dot.n;
+  }
+  return columns;
+}
+
+}  // namespace hlod::tiling
