@@ -71,6 +71,10 @@ class Cursor {
     return true;
   }
   bool Take(std::string_view punctuation);
+  // Only when no space comes first, as within the single tokens `3x3`, `1_2` and `name:`.
+  bool TakeTouching(char wanted) {
+    return at_ != space_end_ && at_ < limit_ && *at_ == wanted && Take(wanted);
+  }
   void Expect(char wanted) {
     if (!Take(wanted)) FailExpecting(wanted);
   }

@@ -10,21 +10,15 @@
 namespace hlod {
 namespace {
 
-// `1_2x3_4` and `3x3` are single tokens, so the separator must touch the number before it.
-bool TakeTouching(Cursor& cursor, char separator) {
-  return cursor.position() < cursor.end() && *cursor.position() == separator &&
-         cursor.Take(separator);
-}
-
 std::vector<Padding> ReadPaddingList(Cursor& cursor, bool with_interior) {
   std::vector<Padding> paddings;
   do {
     Padding& padding = paddings.emplace_back();
     padding.low = cursor.Integer();
-    if (!TakeTouching(cursor, '_')) cursor.Fail("'_' between the low and the high padding");
+    if (!cursor.TakeTouching('_')) cursor.Fail("'_' between the low and the high padding");
     padding.high = cursor.Integer();
-    if (with_interior && TakeTouching(cursor, '_')) padding.interior = cursor.Integer();
-  } while (TakeTouching(cursor, 'x'));
+    if (with_interior && cursor.TakeTouching('_')) padding.interior = cursor.Integer();
+  } while (cursor.TakeTouching('x'));
   return paddings;
 }
 
@@ -55,7 +49,7 @@ size_t ReadWindowField(Cursor& cursor, size_t field, std::vector<WindowDimension
     if (field == kBaseDilation) dimension.base_dilation = value;
     if (field == kWindowDilation) dimension.window_dilation = value;
     if (field == kReversal) dimension.reversed = value == 1;
-  } while (TakeTouching(cursor, 'x'));
+  } while (cursor.TakeTouching('x'));
   return count;
 }
 

@@ -120,16 +120,27 @@ class ItemParser {
   // Anything else on the line would be read as a second, broken instruction.
   void RefuseLeftover() {
     const char* next = cursor_.NextToken();
-    if (cursor_.AtStop() || *next == '}' || StartsLine(next)) return;
-    if (!LooksLikeInstruction(next, cursor_.end()))
-      cursor_.Fail("',' or the end of the instruction");
+    if (cursor_.AtStop() || *next == '}' || LooksLikeInstruction(next, cursor_.end())) return;
+    const std::string_view word = cursor_.PeekWord();
+    const bool attribute = Between(EndOf(word), cursor_.end()).starts_with('=') && FindAttr(word);
+    if (attribute) {
+      const char* end = EndOf(cursor_.Since(chunk_.text.data()));
+      Cursor::FailAt({end, 0}, "expected ',' before the next attribute");
+    }
+    if (!StartsLine(next)) cursor_.Fail("',' or the end of the instruction");
+  }
+
+  std::string_view ReadUnreservedName(std::string_view what) {
+    const std::string_view word = cursor_.PeekWord();
+    if (word == "ENTRY" || word == "ROOT" || FindElementType(word)) cursor_.Fail(what);
+    return cursor_.Name(what);
   }
 
   void ParseHeader(const char* begin) {
     HeaderSyntax header;
     const auto text = Failed(begin, [&] {
       cursor_.TakeWord("HloModule");
-      header.name = cursor_.Name("the module's name");
+      header.name = ReadUnreservedName("the module's name");
       cursor_.Take(':');
       while (cursor_.Take(',')) ParseHeaderAttribute(header);
     });
@@ -190,12 +201,13 @@ class ItemParser {
   // `(name: ...` or `() ->`, rather than the tuple shape of an instruction that lacks its `=`.
   static bool AtSignature(Cursor& ahead) {
     ahead.Expect('(');
-    return ahead.Take(')') ? ahead.Take("->") : !AtShape(ahead);
+    if (ahead.Take(')')) return ahead.Take("->");
+    return !AtShape(ahead) && (IsWordStart(ahead.Peek()) || ahead.Peek() == '%');
   }
 
   void ReadOpening(Opening& opening) {
     cursor_.TakeWord("ENTRY");
-    opening.name = cursor_.Name("the computation's name");
+    opening.name = ReadUnreservedName("the computation's name");
     cursor_.Take(':');
     if (cursor_.Peek() == '(') {
       cursor_.List('(', ')', [&] {

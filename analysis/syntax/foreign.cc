@@ -43,14 +43,18 @@ bool StartsLikeHlo(Cursor cursor) {
   if (cursor.Peek() == '%') return true;
   if (word.empty()) return false;
   cursor.Word("");
-  if (cursor.Peek() == '(') return true;
+  if (cursor.Peek() == '(') return !RestOfLine(cursor.position(), cursor.end()).ends_with(':');
   if (!cursor.Take('{')) return false;
-  return cursor.AtStop() || LooksLikeInstruction(cursor.position(), cursor.end());
+  return cursor.AtStop() || cursor.Peek() == '%' ||
+         LooksLikeInstruction(cursor.position(), cursor.end());
 }
 
 bool HasInstructionLine(std::string_view text) {
   bool found = false;
-  ForEachLineStart(text, [&](const char* line) { found |= StartsInstruction(line, EndOf(text)); });
+  ForEachLineStart(text, [&](const char* line) {
+    found |=
+        StartsInstruction(line, EndOf(text)) || Between(line, EndOf(text)).starts_with("ENTRY ");
+  });
   return found;
 }
 

@@ -66,6 +66,7 @@ void InstructionParser::ParseLine(int depth) {
   const bool nameless = cursor_.Peek() != '%' && depth == 0 && AtShape(cursor_);
   if (!nameless) {
     draft.syntax.name = cursor_.Name("an instruction");
+    cursor_.TakeTouching(':');
     cursor_.Expect('=');
   }
   ParseOperation(draft, depth);
@@ -95,6 +96,7 @@ void InstructionParser::ParseOperation(Draft& draft, int depth) {
     arguments = ParseLiteral(syntax);
   } else {
     while (cursor_.Peek() != ')') {
+      if (cursor_.Take(',')) continue;  // XLA passes over spare commas.
       ParseOperand(draft, depth);
       if (cursor_.Peek() != ')' && !cursor_.Take(',')) cursor_.Fail("',' or ')'");
     }
@@ -141,6 +143,7 @@ void InstructionParser::ParseOperand(Draft& draft, int depth) {
   const std::string_view name =
       nameless ? shape_text.substr(shape_text.size()) : cursor_.Name("an operand");
   Reference reference = ReferenceTo(name, begin, Reference::Kind::kOperand);
+  cursor_.TakeTouching(':');
   if (cursor_.Peek() == '#') ParseTupleElements(reference);
   reference.written_shape = shape;
   draft.references.push_back(reference);

@@ -12,7 +12,9 @@ bool LooksLikeOpening(const char* at, const char* end) {
   const std::string_view word = Between(name, SkipWord(name, end));
   if (word == "ENTRY" || word == "HloModule" || word == "FileNames") return true;
   const char* next = SkipBlanks(EndOf(word), end);
-  return next < end && (*next == '{' || (*next == '(' && RestOfLine(next, end).ends_with('{')));
+  if (next == end || (*next != '{' && *next != '(')) return false;
+  return RestOfLine(next, end).ends_with('{') ||
+         (*next == '{' && LooksLikeInstruction(SkipBlanks(next + 1, end), end));
 }
 
 bool ResumesAtLine(const char* line, const char* end, int open_braces) {
