@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Measures hlod beside its peers in one run, and prints the ratios."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import generate
+import measure
+
+MEGABYTE = 1_000_000
+PARTS = ["peers", "growth", "memory", "folder"]
+EXAMPLE = next((Path(__file__).parents[2] / "examples/train/dump").glob("*optimizations.txt"))
+
+
+def print_ratio(work: str, ours: float, theirs: float | None, unit: str = "ms") -> None:
+    peer = f"{theirs:9.1f} {unit} {theirs / ours:7.1f}x" if theirs else "  not measured"
+    print(f"  {work:<44}{ours:9.1f} {unit}{peer}", flush=True)
+
+
+def compare_with_peers(args: argparse.Namespace, scratch: Path) -> None:
+    mlir = scratch / "peer.mlir"
+    mlir.write_text(generate.mlir())
+    peer = measure.edit_session([args.mlir_server], mlir, edits=12, hovers=12)
+    peer_edit = statistics.median(peer.first_diagnostics)
+    modules = args.modules
+    if not modules:
+        modules = [scratch / "generated.hlo"]
+        modules[0].write_text(generate.many_computations(4 * MEGABYTE))
+    for path in modules:
+        print(
+            f"{path.name}, {path.stat().st_size / MEGABYTE:.1f} MB: hlod, its peer, and the ratio"
+        )
+        parser = measure.xla_parser_ms(args.xla_python, path) if args.xla_python else None
+        syntax_only = measure.process_ms([args.hlod, "check", "--syntax-only", str(path)])
+        print_ratio("check --syntax-only, against XLA's parser", syntax_only, parser)
+        print_ratio(
+            "check, against XLA's parser",
+            measure.process_ms([args.hlod, "check", str(path)]),
+            parser,
+        )
+        ours = measure.edit_session([args.hlod, "lsp"], path, args.edits, args.edits)
+        print_ratio(
+            "edit to verifier diagnostics, p95", measure.p95(ours.first_diagnostics), peer_edit
+        )
+        print_ratio(
+            "edit to the engines' diagnostics, p95", measure.p95(ours.last_diagnostics), peer_edit
+        )
+        print_ratio(
+            "hover after an edit, p95", measure.p95(ours.hovers), statistics.median(peer.hovers)
+        )
+        print_ratio("peak memory of the server", ours.peak_mb, peer.peak_mb, "MB")
+
+
+def measure_growth(args: argparse.Namespace, scratch: Path) -> None:
+    print(
+        "From 4 MB to 40 MB: open with every engine (ms), peak memory (MB), median keystroke (ms)"
+    )
+    path = scratch / "large.hlo"
+    for name, make in generate.WAYS_TO_BE_LARGE.items():
+        figures = []
+        for megabytes in (4, 40):
+            path.write_text(make(megabytes * MEGABYTE))
+            session = measure.edit_session([args.hlod, "lsp"], path, edits=args.growth_edits)
+            keystroke = statistics.median(session.first_diagnostics)
+            figures.append((session.open_ms, session.peak_mb, keystroke))
+        cells = [
+            f"{small:7.1f} -> {large:7.1f} {large / small:5.1f}x" for small, large in zip(*figures, strict=False)
+        ]
+        print(f"  {name:<18}" + "  ".join(cells), flush=True)
+
+
+def measure_memory(args: argparse.Namespace) -> None:
+    print("Resident memory on the example dump, after a tenth of the work and after all of it")
+    for work, run, count in (
+        ("edits", measure.memory_over_edits, 10_000),
+        ("opens and closes", measure.memory_over_opens, 1_000),
+    ):
+        early, late = run([args.hlod, "lsp"], EXAMPLE, count)
+        print(f"  {count:,} {work}: {early:.1f} MB -> {late:.1f} MB", flush=True)
+
+
+def measure_folder(args: argparse.Namespace, scratch: Path) -> None:
+    folder = scratch / "dump"
+    folder.mkdir()
+    for number in range(1500):
+        shutil.copy(EXAMPLE, folder / f"module_{number:04}.step.after_optimizations.txt")
+    command = [args.hlod, "check", str(folder)]
+    every_core = measure.process_ms(command, runs=1)
+    one_core = measure.process_ms(["taskset", "--cpu-list", "0", *command], runs=1)
+    print(
+        f"check on 1,500 dumps: {every_core / 1000:.1f} s, and {one_core / 1000:.1f} s on one core"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "modules", nargs="*", type=Path, help="HLO files; by default, a generated one"
+    )
+    parser.add_argument("--hlod", required=True)
+    parser.add_argument("--mlir-server", default="mlir-lsp-server-19")
+    parser.add_argument("--xla-python", help="a Python that has jaxlib, to time XLA's parser")
+    parser.add_argument("--edits", type=int, default=40)
+    parser.add_argument("--growth-edits", type=int, default=8)
+    parser.add_argument("--only", choices=PARTS, action="append", help="may be given several times")
+    args = parser.parse_args()
+    parts = args.only or PARTS
+    with tempfile.TemporaryDirectory() as folder:
+        if "peers" in parts:
+            compare_with_peers(args, Path(folder))
+        if "growth" in parts:
+            measure_growth(args, Path(folder))
+        if "memory" in parts:
+            measure_memory(args)
+        if "folder" in parts:
+            measure_folder(args, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Times processes and editing sessions."""
+
+from __future__ import annotations
+
+import math
+import random
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from client import Server
+
+# The first letter of an operand's name, and the first digit of a result's shape.
+OPERAND = re.compile(r"(?:[a-z]\(%?|addf %)([A-Za-z])")
+DIMENSION = re.compile(r"(?:= \w+\[|: tensor<)([1-9])")
+QUIET_SECONDS = 0.1
+
+XLA_PARSER = """
+import statistics, sys, time
+from jaxlib import xla_client
+text = open(sys.argv[1]).read()
+times = []
+for _ in range(5):
+    began = time.monotonic()
+    module = xla_client._xla.hlo_module_from_text(text)
+    times.append(time.monotonic() - began)
+    del module
+print(1000 * statistics.median(times))
+"""
+
+
+@dataclass
+class Session:
+    """Times in milliseconds."""
+
+    open_ms: float
+    first_diagnostics: list[float]
+    last_diagnostics: list[float]
+    hovers: list[float]
+    peak_mb: float
+
+
+def p95(values: list[float]) -> float:
+    return sorted(values)[math.ceil(0.95 * len(values)) - 1]
+
+
+def process_ms(command: list[str], runs: int = 9) -> float:
+    times = []
+    for _ in range(runs):
+        began = time.monotonic()
+        status = subprocess.run(command, stdout=subprocess.DEVNULL, check=False).returncode
+        times.append(1000 * (time.monotonic() - began))
+        if status != 0:
+            raise RuntimeError(f"{' '.join(command)} exited with {status}")
+    return statistics.median(times)
+
+
+def xla_parser_ms(python: str, path: Path) -> float | None:
+    """None when that XLA cannot read the module."""
+    command = [python, "-c", XLA_PARSER, str(path)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return float(done.stdout) if done.returncode == 0 else None
+
+
+def keystrokes(text: str) -> Iterator[tuple[int, int, str]]:
+    """Without end: breaks an operand, mends it, changes a dimension, restores it."""
+    lines = text.split("\n")
+    chooser = random.Random(1)
+    while True:
+        for pattern in (OPERAND, DIMENSION):
+            found = None
+            while found is None:
+                line = chooser.randrange(len(lines))
+                found = pattern.search(lines[line][:1000]) if lines[line].startswith(" ") else None
+            old = found.group(1)
+            yield line, found.start(1), str(int(old) % 9 + 1) if old.isdigit() else "Q"
+            yield line, found.start(1), old
+
+
+def edit_session(command: list[str], path: Path, edits: int, hovers: int = 0) -> Session:
+    text = path.read_text()
+    server = Server(command)
+    try:
+        server.open(path, text)
+        first = server.diagnostics_ms()
+        session = Session(server.settle_ms(QUIET_SECONDS) or first, [], [], [], 0)
+        strokes = keystrokes(text)
+        for _ in range(edits):
+            server.overtype(*next(strokes))
+            first = server.diagnostics_ms()
+            session.first_diagnostics.append(first)
+            session.last_diagnostics.append(server.settle_ms(QUIET_SECONDS) or first)
+        for _ in range(hovers):
+            line, column, character = next(strokes)
+            server.overtype(line, column, character)
+            session.hovers.append(server.hover_ms(line, 4))
+            server.settle_ms(QUIET_SECONDS)
+        session.peak_mb = server.memory_mb()
+        return session
+    finally:
+        server.stop()
+
+
+def memory_over_edits(command: list[str], path: Path, edits: int) -> tuple[float, float]:
+    """Resident megabytes after a tenth of the edits, and after all."""
+    text = path.read_text()
+    server = Server(command)
+    try:
+        server.open(path, text)
+        strokes = keystrokes(text)
+        sizes = []
+        for count in (edits // 10, edits - edits // 10):
+            for _ in range(count):
+                server.overtype(*next(strokes))
+                server.diagnostics_ms()
+            server.settle_ms(QUIET_SECONDS)
+            sizes.append(server.memory_mb("VmRSS"))
+        return sizes[0], sizes[1]
+    finally:
+        server.stop()
+
+
+def memory_over_opens(command: list[str], path: Path, opens: int) -> tuple[float, float]:
+    """Resident megabytes after a tenth of the opens and closes, and after all."""
+    text = path.read_text()
+    server = Server(command)
+    try:
+        sizes = []
+        for count in (opens // 10, opens - opens // 10):
+            for _ in range(count):
+                server.open(path, text)
+                server.diagnostics_ms()
+                server.close()
+            server.settle_ms(QUIET_SECONDS)
+            sizes.append(server.memory_mb("VmRSS"))
+        return sizes[0], sizes[1]
+    finally:
+        server.stop()
