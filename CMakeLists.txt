@@ -3,6 +3,7 @@ project(hlod VERSION 0.1.0 LANGUAGES CXX)
 
 option(HLOD_TESTS "Build the tests" ON)
 option(HLOD_STATIC "Link a fully static executable, as releases are" OFF)
+option(HLOD_FUZZ "Instrument the code for the fuzzers" OFF)
 set(HLOD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -34,6 +35,9 @@ if(HLOD_SANITIZE)
   target_compile_options(hlod_options INTERFACE
     -fsanitize=${HLOD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(hlod_options INTERFACE -fsanitize=${HLOD_SANITIZE})
+endif()
+if(HLOD_FUZZ)
+  target_compile_options(hlod_options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 # Each analysis folder may use those before it. `facts` and the files beside it are the door.

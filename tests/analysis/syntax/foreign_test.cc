@@ -1,0 +1,34 @@
+#include "tests/analysis/syntax/expect.h"
+
+namespace hlod::test {
+namespace {
+
+TEST_CASE("other formats get one message that names them") {
+  const std::pair<std::string, const char*> cases[] = {
+      {"module @jit_f {\n  func.func public @main() {\n    %0 = stablehlo.add", "StableHLO"},
+      {"#loc1 = loc(\"x\")\nmodule @jit_f {", "StableHLO"},
+      {std::string("\n\x05jit_f\x12\x04main\0", 14), "binary"},
+      {std::string("\xFF\xFEH\0l\0", 6), "UTF-16"},
+      {"BufferAssignment:\nallocation 0: size 8", "buffer assignment"},
+      {"HloLiveRange (max 3):\n  InstructionSequence:\n", "live range"},
+      {"gpu_device_info {\n  core_count: 132\n}", "description of a GPU"},
+      {"name: \"x\"\nentry: 3\n", "text proto"},
+      {"Dear diary, today", "other text"},
+  };
+  for (const auto& [text, name] : cases) {
+    const auto snapshot = ExpectRules(text, "not-hlo");
+    CHECK(snapshot->modules().empty());
+    CHECK(snapshot->diagnostics().at(0).message.find(name) != std::string::npos);
+  }
+}
+
+TEST_CASE("HLO with a mistake on its first lines is still HLO") {
+  const auto snapshot =
+      ExpectRules("HloModul m\nENTRY e {\n  a = f32[] constant(1)\n}\n", "syntax-error");
+  CHECK(ModuleOf(snapshot).entry().name == "e");
+  ExpectRules("module {\n  a = f32[] constant(1)\n}\n");
+  ExpectRules("f {\n  %a 1 f32[] constant(1)\n}\n", "syntax-error");
+}
+
+}  // namespace
+}  // namespace hlod::test
