@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <optional>
-#include <vector>
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/alias/trail.h"
 #include "analysis/ir/backend_config.h"
 #include "analysis/latency/executions.h"
 
@@ -23,38 +23,33 @@ struct CounterValue {
   double offset = 0;
 };
 
-// Follows a value back through tuples, copies, calls, fusions, and additions of constants.
+// Follows scalars back through whatever only passes them on, and additions of constants.
 class CounterTracer {
  public:
-  explicit CounterTracer(const Module& module) : module_(module) {}
-
-  // A value, with the calls that were entered on the way to it.
-  struct Place {
-    const Instruction* at;
-    ShapeIndex index;
-    std::vector<const Instruction*> callers;
-  };
-
   // Stops at whatever computes the value.
-  Place Skip(Place place) {
-    while (--hops_left_ > 0 && StepBack(place)) {
+  alias::Trail Skip(alias::Trail trail) {
+    while (--hops_left_ > 0) {
+      if (alias::OnlyRearranges(trail.at())) {
+        trail = trail.Operand(0);
+      } else if (!trail.StepBack()) {
+        break;
+      }
     }
-    return place;
+    return trail;
   }
 
-  std::optional<CounterValue> Evaluate(const Place& start) {
-    const Place place = Skip(start);
-    const Instruction& at = *place.at;
+  std::optional<CounterValue> Evaluate(const alias::Trail& start) {
+    const alias::Trail trail = Skip(start);
+    const Instruction& at = trail.at();
     if (hops_left_ <= 0) return std::nullopt;
-    if (at.Is(Opcode::kParameter)) return CounterValue{place.index, 0};
-    if (!IsInteger(at.shape().type) && !IsFloat(at.shape().type)) return std::nullopt;
+    if (at.Is(Opcode::kParameter)) return CounterValue{trail.index(), 0};
     if (at.Is(Opcode::kConstant)) {
       const std::optional<double> value = at.ScalarValue();
       return value ? std::optional(CounterValue{std::nullopt, *value}) : std::nullopt;
     }
     if (!at.Is(Opcode::kAdd) && !at.Is(Opcode::kSubtract)) return std::nullopt;
-    const std::optional<CounterValue> left = Evaluate(OperandOf(place, 0));
-    const std::optional<CounterValue> right = Evaluate(OperandOf(place, 1));
+    const std::optional<CounterValue> left = Evaluate(trail.Operand(0));
+    const std::optional<CounterValue> right = Evaluate(trail.Operand(1));
     if (!left || !right) return std::nullopt;
     const bool adds = at.Is(Opcode::kAdd);
     if (right->element && (left->element || !adds)) return std::nullopt;
@@ -62,51 +57,7 @@ class CounterTracer {
                         left->offset + (adds ? right->offset : -right->offset)};
   }
 
-  Place OperandOf(const Place& place, size_t index) const {
-    return {&module_.Operand(*place.at, index), {}, place.callers};
-  }
-
  private:
-  bool StepBack(Place& place) const {
-    const Instruction& at = *place.at;
-    const Instruction* user = &at;
-    int64_t operand = 0;
-    switch (at.opcode()) {
-      case Opcode::kTuple:
-        if (place.index.empty() || place.index[0] >= std::ssize(at.operands())) return false;
-        operand = place.index[0];
-        place.index.erase(place.index.begin());
-        break;
-      case Opcode::kGetTupleElement:
-        place.index.insert(place.index.begin(), at.tuple_index());
-        break;
-      case Opcode::kCall:
-      case Opcode::kFusion:
-        place.callers.push_back(&at);
-        place.at = &module_.Root(at.callee());
-        return true;
-      case Opcode::kParameter:
-        if (place.callers.empty()) return false;
-        user = place.callers.back();
-        place.callers.pop_back();
-        operand = at.parameter_number();
-        break;
-      case Opcode::kCopy:
-      case Opcode::kOptBarrier:
-      case Opcode::kReshape:
-        break;
-      case Opcode::kCustomCall:
-        if (at.custom_call_target() != "Sharding") return false;
-        break;
-      default:
-        return false;
-    }
-    if (operand >= std::ssize(user->operands())) return false;
-    place.at = &module_.Operand(*user, operand);
-    return true;
-  }
-
-  const Module& module_;
   int hops_left_ = kMaxHops;
 };
 
@@ -121,7 +72,7 @@ std::optional<Progression> ProgressionOf(const Module& module, const Instruction
   if (!value) return std::nullopt;
   if (!value->element) return Progression{value->offset, 0};
   const auto evaluate = [&](const Instruction& state) {
-    return CounterTracer(module).Evaluate({&state, *value->element, {}});
+    return CounterTracer().Evaluate({module, state, *value->element});
   };
   const std::optional<CounterValue> initial = evaluate(module.Operand(loop, 0));
   const std::optional<CounterValue> next = evaluate(module.Root(loop.callee(0)));
@@ -157,16 +108,16 @@ std::optional<double> IterationsWhile(std::string_view direction, Progression ga
 }
 
 std::optional<int64_t> RecognizeCounter(const Module& module, const Instruction& loop) {
-  CounterTracer tracer(module);
-  const CounterTracer::Place test = tracer.Skip({&module.Root(loop.callee(1)), {}, {}});
-  if (!test.at->Is(Opcode::kCompare)) return std::nullopt;
-  const auto left = ProgressionOf(module, loop, tracer.Evaluate(tracer.OperandOf(test, 0)));
-  const auto right = ProgressionOf(module, loop, tracer.Evaluate(tracer.OperandOf(test, 1)));
+  CounterTracer tracer;
+  const alias::Trail test = tracer.Skip({module, module.Root(loop.callee(1))});
+  if (!test.at().Is(Opcode::kCompare)) return std::nullopt;
+  const auto left = ProgressionOf(module, loop, tracer.Evaluate(test.Operand(0)));
+  const auto right = ProgressionOf(module, loop, tracer.Evaluate(test.Operand(1)));
   if (!left || !right) return std::nullopt;
   const std::optional<double> trips = IterationsWhile(
-      test.at->Text(Attr::kDirection), {left->start - right->start, left->step - right->step});
+      test.at().Text(Attr::kDirection), {left->start - right->start, left->step - right->step});
   if (!trips) return std::nullopt;
-  const ElementType type = module.Operand(*test.at, 0).shape().type;
+  const ElementType type = module.Operand(test.at(), 0).shape().type;
   for (const Progression& side : {*left, *right}) {
     if (side.step != std::floor(side.step) || !CounterFits(side.start, type) ||
         !CounterFits(side.start + side.step * *trips, type)) {

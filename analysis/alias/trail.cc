@@ -1,0 +1,74 @@
+#include "analysis/alias/trail.h"
+
+namespace hlod::alias {
+
+Trail Trail::Inside(const Module& module, const Instruction& caller, const Instruction& member) {
+  Trail trail(module, member);
+  if (&caller != &member) trail.callers_.push_back(&caller);
+  return trail;
+}
+
+const Shape& Trail::shape() const {
+  const Shape* part = at_->shape().Find(index_);
+  return part != nullptr ? *part : Shape::Unknown();
+}
+
+bool Trail::StepBack() {
+  const Instruction* user = at_;
+  int64_t operand = 0;
+  switch (at_->opcode()) {
+    case Opcode::kTuple:
+      if (index_.empty() || index_[0] >= std::ssize(at_->operands())) return false;
+      operand = index_[0];
+      index_.erase(index_.begin());
+      break;
+    case Opcode::kGetTupleElement:
+      index_.insert(index_.begin(), at_->tuple_index());
+      break;
+    case Opcode::kOptBarrier:
+      break;
+    case Opcode::kCall:
+    case Opcode::kFusion:
+      callers_.push_back(at_);
+      at_ = &module_->Root(at_->callee());
+      return true;
+    case Opcode::kParameter:
+      operand = at_->parameter_number();
+      if (callers_.empty() || operand >= std::ssize(callers_.back()->operands())) return false;
+      user = callers_.back();
+      if (user->callee() != at_->parent()) return false;
+      callers_.pop_back();
+      break;
+    default:
+      return false;
+  }
+  at_ = &module_->Operand(*user, operand);
+  return true;
+}
+
+Trail Trail::Operand(size_t position) const {
+  Trail next = *this;
+  next.at_ = &module_->Operand(*at_, position);
+  if (!next.at_->shape().is_tuple()) next.index_.clear();
+  return next;
+}
+
+Trail Trail::RootOf(ComputationId callee) const {
+  return {*module_, module_->Root(callee), index_};
+}
+
+bool OnlyRearranges(const Instruction& instruction) {
+  switch (instruction.opcode()) {
+    case Opcode::kCopy:
+    case Opcode::kBitcast:
+    case Opcode::kReshape:
+    case Opcode::kTranspose:
+      return true;
+    case Opcode::kCustomCall:
+      return instruction.custom_call_target() == "Sharding" && instruction.operands().size() == 1;
+    default:
+      return false;
+  }
+}
+
+}  // namespace hlod::alias
