@@ -29,6 +29,7 @@ struct Buffer {
   InstructionId definition;  // The first instruction to hold it.
   // What it is best named after: the op that fills it, found through tuples, loops and copies.
   InstructionId writer;
+  int writer_output = 0;   // Which element of the writer's result, if that is a tuple.
   InstructionId last_use;  // Invalid when nothing reads it.
   InstructionId loop;      // The first `while` that carries it, if any.
   int first_step = 0;      // Its live range, closed, in `MemoryProfile::steps`.
@@ -36,6 +37,7 @@ struct Buffer {
   int64_t memory_space = 0;
   // A temporary that lies in an output's memory before the output is written, and so adds nothing.
   bool borrows_output = false;
+  bool live_at_peak = false;
 };
 
 // Bytes on one device, as JAX's `memory_analysis()` has them.
@@ -54,7 +56,7 @@ struct MemorySummary {
 struct MemoryProfile {
   // The buffers of all arrays in an instruction's result.
   std::vector<const Buffer*> BuffersOf(InstructionId id) const;
-  bool LiveAtPeak(const Buffer& buffer) const;
+  bool LiveAtPeak(const Buffer& buffer) const { return buffer.live_at_peak; }
 
   MemorySummary summary;
   // Whether the text is scheduled. If not, `steps` is the text's order and a rough guide at best.
@@ -64,7 +66,7 @@ struct MemoryProfile {
   std::vector<int64_t> bytes_at_step;  // With arguments, outputs and constants, which always count.
   int peak_step = 0;
   std::vector<Buffer> buffers;  // Of arrays.
-  std::vector<int> at_peak;     // The buffers that hold memory at `peak_step`, largest first.
+  std::vector<int> at_peak;     // The buffers that add up to `peak_step`'s bytes, largest first.
 
   // For `BuffersOf`: where each instruction's entries start in `result_buffers`, then the size.
   std::vector<uint32_t> result_starts;

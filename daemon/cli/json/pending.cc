@@ -8,6 +8,5 @@ namespace hlod::cli {
 [[gnu::weak]] void AddSchedule(const ModuleFacts&, ModuleJson&) {}
 [[gnu::weak]] void AddTiling(const ModuleFacts&, ModuleJson&) {}
 [[gnu::weak]] void AddFusion(const ModuleFacts&, ModuleJson&) {}
-[[gnu::weak]] void AddMemory(const ModuleFacts&, ModuleJson&) {}
 
 }  // namespace hlod::cli
