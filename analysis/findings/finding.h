@@ -35,6 +35,7 @@ using Findings = std::vector<Finding>;
 struct Totals {
   double time_us = 0;
   double peak_bytes = 0;
+  bool peak_is_rough = false;  // The text is not scheduled.
 };
 
 // Whether the rule is switched on, and applies to the stage and the backend.

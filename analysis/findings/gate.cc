@@ -61,7 +61,8 @@ bool CostsMemory(const FindingGroup& group, const Thresholds& thresholds) {
 }
 
 // ": ~5.0 ms, 42% of the module", with whichever costs are worth reading.
-std::string CostSuffix(const FindingGroup& group, const Thresholds& thresholds) {
+std::string CostSuffix(const FindingGroup& group, const Totals& totals,
+                       const Thresholds& thresholds) {
   std::string costs;
   const bool memory = CostsMemory(group, thresholds);
   if (group.time_share > 0 && (CostsTime(group, thresholds) || !memory)) {
@@ -69,8 +70,9 @@ std::string CostSuffix(const FindingGroup& group, const Thresholds& thresholds) 
                             FormatShare(group.time_share));
   }
   if (memory) {
-    absl::StrAppendFormat(&costs, "%s%s, %s of the peak", costs.empty() ? "" : "; ",
-                          FormatBytes(group.peak_bytes), FormatShare(group.memory_share));
+    absl::StrAppendFormat(&costs, "%s%s, %s%s of the peak", costs.empty() ? "" : "; ",
+                          FormatBytes(group.peak_bytes), totals.peak_is_rough ? "roughly " : "",
+                          FormatShare(group.memory_share));
   }
   std::string places;
   if (group.members.size() > 1) {
@@ -79,13 +81,13 @@ std::string CostSuffix(const FindingGroup& group, const Thresholds& thresholds) 
   return costs.empty() ? places : places + ": " + costs;
 }
 
-Diagnostic DescribeGroup(const Module& module, const FindingGroup& group,
+Diagnostic DescribeGroup(const Module& module, const FindingGroup& group, const Totals& totals,
                          const Thresholds& thresholds) {
   const Finding* costliest = std::ranges::max(group.members, {}, [](const Finding* finding) {
     return std::pair(finding->time_us, finding->peak_bytes);
   });
   Diagnostic diagnostic = costliest->describe();
-  diagnostic.message += CostSuffix(group, thresholds);
+  diagnostic.message += CostSuffix(group, totals, thresholds);
   size_t related = 0;
   for (const Finding* member : group.members) {
     if (member->at == costliest->at) continue;
@@ -132,7 +134,7 @@ Diagnostics Gate(const Module& module, const Findings& findings, const Totals& t
       }
       last_capped = shown.size();
     }
-    shown.push_back(DescribeGroup(module, group, thresholds));
+    shown.push_back(DescribeGroup(module, group, totals, thresholds));
   }
   if (withheld > 0 && thresholds.max_findings > 0) {
     absl::StrAppendFormat(&shown[last_capped].message, " (%s not shown)",

@@ -1,0 +1,69 @@
+#include "analysis/findings/context.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/ir/origin.h"
+
+namespace hlod::findings {
+
+Finding TimeFinding(const Context& context, Rule rule, const Instruction& at, double share,
+                    std::function<Diagnostic()> describe) {
+  return {.rule = rule,
+          .at = at.id(),
+          .group = context.keys.Of(at.id()),
+          .time_us = context.cost(at.id()).total_us() * std::clamp(share, 0.0, 1.0),
+          .describe = std::move(describe)};
+}
+
+Diagnostic Advise(const Context& context, Rule rule, const Instruction& at, std::string message,
+                  std::string_view advice) {
+  Diagnostic diagnostic(rule, context.module.NameSpan(at.id()), std::move(message));
+  const Origin origin = OriginOf(context.module, context.uses, context.frames, at.id());
+  if (const SourceFrame* frame = UserFrameOf(origin.stack)) {
+    const std::string_view certainty = origin.inferred ? "probably comes" : "comes";
+    diagnostic.source_notes.push_back({frame->file, frame->line, frame->column,
+                                       absl::StrFormat("it %s from here; %s", certainty, advice)});
+  } else {
+    AddNote(context, diagnostic, at.id(), std::string(advice));
+  }
+  return diagnostic;
+}
+
+void AddNote(const Context& context, Diagnostic& diagnostic, InstructionId at,
+             std::string message) {
+  diagnostic.notes.push_back({context.module.NameSpan(at), std::move(message)});
+}
+
+void ForEachMember(const Module& module, const Instruction& kernel,
+                   const std::function<void(const Instruction&)>& visit) {
+  if (!kernel.Is(Opcode::kFusion)) return visit(kernel);
+  absl::InlinedVector<ComputationId, 2> pending = {kernel.callee()};
+  std::set<ComputationId> nested;
+  while (!pending.empty()) {
+    const Computation& body = module[pending.back()];
+    pending.pop_back();
+    for (const InstructionId id : body.instructions) {
+      const Instruction& member = module[id];
+      if (member.Is(Opcode::kFusion)) {
+        if (nested.insert(member.callee()).second) pending.push_back(member.callee());
+      } else if (!member.Is(Opcode::kParameter)) {
+        visit(member);
+      }
+    }
+  }
+}
+
+std::string Named(const Instruction& instruction) {
+  return "%" + Abbreviate(instruction.name());
+}
+
+std::string SizeOf(const Shape& shape) {
+  return FormatBytes(static_cast<double>(shape.bytes()));
+}
+
+}  // namespace hlod::findings

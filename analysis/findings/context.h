@@ -1,0 +1,72 @@
+// What the performance rules look at, and the pieces that their diagnostics share.
+
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/findings/finding.h"
+#include "analysis/ir/content_keys.h"
+#include "analysis/ir/metadata.h"
+#include "analysis/ir/uses.h"
+#include "analysis/latency/executions.h"
+#include "analysis/latency/kernel_time.h"
+#include "analysis/latency/schedule.h"
+#include "analysis/memory/profile.h"
+
+namespace hlod::findings {
+
+struct Cost {
+  double total_us() const { return us * executions; }
+
+  double us = 0;  // One execution; for a loop, all its trips. Zero when free or unknown.
+  double executions = 0;
+  const latency::KernelTime* kernel = nullptr;
+};
+
+// It must outlive the findings made from it, until they have been through the gate.
+struct Context {
+  const Module& module;
+  const Uses& uses;
+  const ContentKeys& keys;
+  const StackFrames& frames;
+  const Cancellation& cancellation;
+  const latency::Executions& executions;
+  const target::Device& device;
+  std::string device_label;  // It says when the device is assumed.
+  Stage stage = Stage::kUnoptimized;
+  // The instructions that run, outside fusion bodies and reducers, in the order of their ids.
+  std::vector<const Instruction*> executed;
+
+  std::function<bool(Rule)> wants;
+  std::function<Cost(InstructionId)> cost;
+  // Both are computed when first asked for. The memory of text that is not fused is rough.
+  std::function<const memory::MemoryProfile&()> memory;
+  std::function<const latency::Schedule&()> schedule;
+};
+
+// Sizes below this are never findings.
+inline constexpr int64_t kLargeBytes = 1 << 20;
+
+// A finding that identical kernels share, and whose cost is `share` of the instruction's time.
+Finding TimeFinding(const Context& context, Rule rule, const Instruction& at, double share,
+                    std::function<Diagnostic()> describe);
+
+// A diagnostic at an instruction's name. The advice goes on its line of Python where that is known.
+Diagnostic Advise(const Context& context, Rule rule, const Instruction& at, std::string message,
+                  std::string_view advice);
+void AddNote(const Context& context, Diagnostic& diagnostic, InstructionId at, std::string message);
+
+// Calls `visit` for a fusion's members, nested ones too, or else for the instruction itself.
+void ForEachMember(const Module& module, const Instruction& kernel,
+                   const std::function<void(const Instruction&)>& visit);
+
+// "%copy.3".
+std::string Named(const Instruction& instruction);
+std::string SizeOf(const Shape& shape);
+
+}  // namespace hlod::findings

@@ -1,0 +1,32 @@
+// The performance rules, one function for each family. Each adds its candidates to `findings`.
+
+#pragma once
+
+#include <vector>
+
+#include "analysis/findings/context.h"
+
+namespace hlod::findings {
+
+// `undonated-buffer`. Returns the parameters that could be donated, sorted.
+std::vector<InstructionId> FindUndonated(const Context& context, Findings& findings);
+// `stacked-residuals`. Returns the loops that fill them, sorted, if it fires.
+std::vector<InstructionId> FindResiduals(const Context& context, Findings& findings);
+// `memory-exceeded`, `large-temporary`, `padded-layout`, `large-constant`, `compiler-remat`.
+void FindMemoryPressure(const Context& context, std::span<const InstructionId> residual_loops,
+                        Findings& findings);
+// `copy-in-loop`, `large-copy`, `layout-copy`, `transposing-fusion`, `dus-not-in-place`.
+void FindCopies(const Context& context, std::span<const InstructionId> undonated,
+                Findings& findings);
+// `scatter-loop`, `launch-bound-loop`, `host-callback`.
+void FindSlowLoops(const Context& context, Findings& findings);
+// `oversized-fusion`, `serial-reduction`, `low-parallelism-reduction`, `unsplit-reduction`.
+void FindSlowKernels(const Context& context, Findings& findings);
+// `dot-in-loop-fusion`, `upcast-dot`, `dot-without-tensor-cores`, `unaligned-gemm`.
+void FindSlowDots(const Context& context, Findings& findings);
+// `gather-then-slice`, `all-reduce-then-slice`, `all-reduce-in-loop`.
+void FindNeedlessCommunication(const Context& context, Findings& findings);
+// `exposed-collective`.
+void FindExposedCollectives(const Context& context, Findings& findings);
+
+}  // namespace hlod::findings
