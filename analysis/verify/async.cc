@@ -1,5 +1,7 @@
 // Rules of the steps of asynchronous operations, and of transfers to other devices or the host.
 
+#include "analysis/ir/cursor.h"
+#include "analysis/ir/shape_reader.h"
 #include "analysis/verify/rules.h"
 
 namespace hlod::verify {
@@ -45,6 +47,13 @@ void RequireAsOnStart(const Checker& check, Attr key, bool agrees) {
 bool IsCarriedState(const Instruction& state) {
   const Opcode opcode = state.syntax().opcode;
   return opcode == Opcode::kGetTupleElement;
+}
+
+void CheckOutfeedShape(const Checker& check) {
+  const std::string_view text = check.instruction().Text(Attr::kOutfeedShape);
+  if (text.empty()) return;
+  Cursor cursor(text);
+  check.RequireOperand(0, ReadShape(cursor), Precision::kExact);
 }
 
 bool IsEmptyTuple(const Shape& shape) {
@@ -116,12 +125,16 @@ void CheckDone(const Checker& check) {
 void CheckTransfer(const Checker& check) {
   const Opcode opcode = check.opcode();
   if (opcode == Opcode::kAfterAll) return check.ExpectQuietly(Token());
-  if (opcode == Opcode::kAddDependency) return check.ExpectQuietly(check.shape(0));
+
   if (opcode == Opcode::kSend) return check.ExpectQuietly(TransferState(check.shape(0)));
   if (opcode != Opcode::kRecv) {
     check.RequireOperand(check.operand_count() - 1, Token(), Precision::kExact);
   }
-  if (opcode == Opcode::kOutfeed) return check.ExpectQuietly(Token());
+  if (opcode == Opcode::kAddDependency) return check.ExpectQuietly(check.shape(0));
+  if (opcode == Opcode::kOutfeed) {
+    CheckOutfeedShape(check);
+    return check.ExpectQuietly(Token());
+  }
 
   const Shape& result = check.result();
   if (!result.is_tuple() || result.elements.empty()) {

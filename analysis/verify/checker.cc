@@ -114,10 +114,14 @@ void Checker::RequireOnePerDimension(Attr key, size_t entries, const Shape& of) 
 
 int64_t Checker::OneDimension(const Shape& of) const {
   const Dims dims = instruction_.dimensions();
-  if (dims.size() != 1) {
+  const auto refuse = [&] {
     FailAttribute(Attr::kDimensions, "%s takes one dimension, not %d", opcode_name(), dims.size());
-  }
+  };
+  const bool is_counted = opcode() == Opcode::kConcatenate || opcode() == Opcode::kSort ||
+                          opcode() == Opcode::kScan || opcode() == Opcode::kAllToAll;
+  if (dims.empty() || (dims.size() > 1 && is_counted)) refuse();
   RequireDimension(Attr::kDimensions, dims[0], of);
+  if (dims.size() > 1) BeyondXla(refuse);
   return dims[0];
 }
 

@@ -37,6 +37,20 @@ ElementType WiderOf(ElementType left, ElementType right);
 // The one shape, or else a tuple of them.
 Shape OneOrTuple(std::vector<Shape> shapes);
 
+// Runs tests that XLA's verifier does not make. What they find is a warning.
+template <typename Tests>
+void BeyondXla(Tests tests) {
+  try {
+    tests();
+  } catch (Rejection& rejection) {
+    if (rejection.error) {
+      rejection.error->rule = Rule::kUncheckedMistake;
+      rejection.error->severity = InfoOf(Rule::kUncheckedMistake).severity;
+    }
+    throw;
+  }
+}
+
 class Checker {
  public:
   // With `inferred`, the result shape is stored there in place of being compared.

@@ -60,8 +60,7 @@ void ExpectProduct(const Checker& check, const Dims& dims) {
 bool CheckScale(const Checker& check, size_t side) {
   const Shape& scaled = check.shape(side);
   const Shape& scale = check.Array(side + 2);
-  if (scaled.type == ElementType::kBF16 && scale.type == ElementType::kBF16 &&
-      scale.element_count() == 1) {
+  if (scaled.type == ElementType::kBF16 && scale.type == ElementType::kBF16 && scale.is_scalar()) {
     return true;
   }
   const auto divides = [](int64_t whole, int64_t part) { return part > 0 && whole % part == 0; };
@@ -132,7 +131,7 @@ void CheckScaledDot(const Checker& check) {
   }
   const bool left_unscaled = CheckScale(check, 0);
   const bool right_unscaled = CheckScale(check, 1);
-  if (left_unscaled && right_unscaled && check.shape(2).is_scalar() && check.shape(3).is_scalar()) {
+  if (left_unscaled && right_unscaled) {
     check.FailOperand(3, "at most one scale may be a scalar");
   }
   ExpectProduct(check, dims);

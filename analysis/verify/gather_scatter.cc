@@ -75,10 +75,16 @@ Indexing CheckIndexing(const Checker& check, const IndexingNames& names, size_t 
   }
   const DimensionSet batching = check.RequireDistinct(
       names.operand_batching, instruction.Integers(names.operand_batching), input.rank());
-  check.RequireDistinct(names.index_map, index_map, input.rank(), batching);
-  indexing.dropped = check.RequireDistinct(names.collapsed, SortedList(check, names.collapsed),
-                                           input.rank(), batching);
-  CheckBatching(check, names, indices, vector_dimension);
+  check.RequireDistinct(names.index_map, index_map, input.rank());
+  const Dims collapsed = SortedList(check, names.collapsed);
+  indexing.dropped = check.RequireDistinct(names.collapsed, collapsed, input.rank()) | batching;
+  if (batching != 0 || instruction.Has(names.indices_batching)) {
+    BeyondXla([&] {
+      check.RequireDistinct(names.index_map, index_map, input.rank(), batching);
+      check.RequireDistinct(names.collapsed, collapsed, input.rank(), batching);
+      CheckBatching(check, names, indices, vector_dimension);
+    });
+  }
 
   for (int i = 0; i < input.rank(); ++i) {
     if (!Contains(indexing.dropped, i)) indexing.window_sources.push_back(i);

@@ -83,7 +83,12 @@ void CheckBatchNorm(const Checker& check) {
   const Shape vector = Shape::Array(input.type, Dims{input.dims[feature]});
   for (size_t i = 1; i < check.operand_count(); ++i) {
     const bool is_gradient = check.opcode() == Opcode::kBatchNormGrad && i == 4;
-    check.RequireOperand(i, is_gradient ? input : vector, Precision::kMixed);
+    const auto require = [&] {
+      check.RequireOperand(i, is_gradient ? input : vector, Precision::kMixed);
+    };
+    const bool is_statistic = check.opcode() == Opcode::kBatchNormInference && i >= 3;
+    if (is_statistic && check.shape(i).rank() != 1) BeyondXla(require);
+    require();
   }
   if (check.opcode() == Opcode::kBatchNormInference) return check.Expect(input);
   check.Expect(Shape::Tuple({input, vector, vector}));
@@ -91,8 +96,7 @@ void CheckBatchNorm(const Checker& check) {
 
 void CheckRng(const Checker& check) {
   const ElementType type = check.Scalar(0).type;
-  check.Scalar(1);
-  check.RequireSameKind(1, 0);
+  check.RequireOperand(1, check.shape(0), Precision::kExact);
   if (absl::EqualsIgnoreCase(std::string(check.instruction().Text(Attr::kDistribution)),
                              "rng_normal")) {
     check.RequireType(0, IsFloat(type), "floating-point values for rng_normal");

@@ -108,8 +108,10 @@ void CheckSelectAndScatter(const Checker& check) {
 
 void CheckMap(const Checker& check) {
   check.RequireParameterCount(0, check.operand_count());
+  size_t array = 0;  // Scalars may stand among the operands.
   for (size_t i = 0; i < check.operand_count(); ++i) {
-    check.RequireSameDims(i, 0);
+    if (check.Array(array).is_scalar()) array = i;
+    if (!check.shape(i).is_scalar()) check.RequireSameDims(i, array);
     RequireElementParameter(check, i, i);
   }
   const Shape& returned = check.Returned(0);
@@ -117,7 +119,7 @@ void CheckMap(const Checker& check) {
     check.Fail(Rule::kCalleeMismatch, check.CalleeText(0),
                "%s returns %s, but must return a scalar", Named(check.Callee(0)), Show(returned));
   }
-  check.ExpectArray(returned.type, check.shape(0).dims);
+  check.ExpectArray(returned.type, check.shape(array).dims);
 }
 
 void CheckScan(const Checker& check) {
@@ -146,8 +148,8 @@ void CheckScan(const Checker& check) {
   }
   const size_t outputs = results.size() - carries;
   for (int64_t i = 0; i < carries; ++i) {
-    check.RequireParameter(0, inputs + i, check.shape(inputs + i), Precision::kMixed);
-    check.RequireParameter(0, inputs + i, results[outputs + i], Precision::kMixed);
+    check.RequireParameter(0, inputs + i, check.shape(inputs + i), Precision::kExact);
+    check.RequireParameter(0, inputs + i, results[outputs + i], Precision::kExact);
   }
   for (size_t i = 0; i < outputs; ++i) {
     Dims dims = results[i].dims;
