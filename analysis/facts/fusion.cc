@@ -3,6 +3,7 @@
 #include "analysis/facts/fusion.h"
 
 #include "analysis/facts/counts.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/target.h"
 #include "analysis/findings/fusion_findings.h"
 #include "analysis/fusion/cpu/boundaries.h"
@@ -34,9 +35,7 @@ fusion::Plan GpuFusionPlan(const ModuleFacts& facts) {
                                    .cache = facts.cache(),
                                    .cancellation = facts.cancellation()};
   const Stage stage = facts.traits().stage;
-  if (stage == Stage::kUnoptimized) {
-    return fusion::PredictGpuFusion(context, fusion::Basis::kForecast);
-  }
+  if (stage == Stage::kUnoptimized) return ForecastPlanOf(facts);
   fusion::Plan plan = stage == Stage::kOptimized
                           ? fusion::ExplainGpuBoundaries(context)
                           : fusion::PredictGpuFusion(context, fusion::Basis::kPass);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/facts/counts.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/schedule.h"
 #include "analysis/facts/target.h"
 #include "analysis/latency/model/placement.h"
@@ -98,7 +99,11 @@ Timing TimeModule(const ModuleFacts& facts) {
                    .instructions = PerInstruction<InstructionTime>(module.instruction_count()),
                    .computations = PerComputation<ComputationTime>(module.computation_count())};
   if (!timing.available) return timing;
-  TimeKernels(facts, *target.device, timing);
+  if (IsForecast(facts)) {
+    AddForecastKernels(facts, timing);
+  } else {
+    TimeKernels(facts, *target.device, timing);
+  }
   for (const Computation& computation : module.computations()) {
     if (facts.uses().role(computation.id) != ComputationRole::kExecuted) continue;
     facts.cancellation().Check();

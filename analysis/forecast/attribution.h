@@ -1,0 +1,28 @@
+// Says what a forecast found in terms of the instructions as written.
+
+#pragma once
+
+#include "analysis/fusion/plan.h"
+#include "analysis/ir/module_builder.h"
+
+namespace hlod::forecast {
+
+// The module that XLA would run, and the written instruction behind each of its own.
+struct Compiled {
+  const Module& module;
+  const PerInstruction<InstructionId>& written;
+};
+
+// The written instructions that a fusion of `compiled` holds, sorted.
+std::vector<InstructionId> WrittenMembers(const Compiled& compiled, const Instruction& fusion);
+
+// The kernels of `compiled`, and the edges of `plan`, whose instructions `written` maps. Where
+// inlining gave an instruction several copies, the first speaks for all.
+fusion::Plan PlanAsWritten(const Module& source, const Compiled& compiled, const fusion::Plan& plan,
+                           const PerInstruction<InstructionId>& written);
+
+// Whether the shapes are those of the whole program, which the partitioner has yet to split among
+// devices.
+bool AwaitsPartitioning(const Module& module);
+
+}  // namespace hlod::forecast

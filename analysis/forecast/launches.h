@@ -1,0 +1,29 @@
+// The kernels of one computation after fusion, in an order that they can run in.
+
+#pragma once
+
+#include <vector>
+
+#include "analysis/fusion/plan.h"
+
+namespace hlod::forecast {
+
+// A kernel, or any instruction that stays alone.
+struct Launch {
+  bool IsAlone() const { return members.size() == 1; }
+
+  std::vector<InstructionId> members;  // Sorted.
+  std::vector<InstructionId> roots;    // Several after multi-output fusion.
+  std::vector<InstructionId> inputs;   // Roots of earlier launches.
+  const fusion::Kernel* planned = nullptr;
+};
+
+// What priority fusion leaves, after a simplified multi-output fusion: loops and reductions over
+// the same number of elements merge when they share an input, or when one feeds the other.
+std::vector<Launch> LaunchesOf(const Module& module, const Computation& computation,
+                               const fusion::Plan& plan);
+
+// The value that `id` is a free view of.
+const Instruction& BeforeBitcasts(const Module& module, InstructionId id);
+
+}  // namespace hlod::forecast

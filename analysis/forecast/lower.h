@@ -1,0 +1,28 @@
+// From text as a framework wrote it to what XLA:GPU's fusion pass is likely to see. Only the
+// rewrites that decide cost are made.
+
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "analysis/diagnostics/cancellation.h"
+#include "analysis/ir/content_keys.h"
+#include "analysis/ir/module_builder.h"
+#include "analysis/latency/executions.h"
+#include "analysis/target/device.h"
+
+namespace hlod::forecast {
+
+struct Lowered {
+  ScratchModule scratch;
+  // Pairs of written instructions: one whose work a library call takes over, and that call.
+  std::vector<std::pair<InstructionId, InstructionId>> absorbed;
+};
+
+// Inlines calls, simplifies, merges common subexpressions and drops dead code. Loops get their
+// `known_trip_count`.
+Lowered Lower(const Module& module, const ContentKeys& keys, const latency::Executions& executions,
+              const target::Device& device, const Cancellation& cancellation);
+
+}  // namespace hlod::forecast
