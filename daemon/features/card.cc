@@ -10,11 +10,10 @@
 #include <absl/strings/str_replace.h>
 
 #include "analysis/diagnostics/format.h"
+#include "protocol/position.h"
 
 namespace hlod::features {
 namespace {
-
-constexpr size_t kTerminalColumns = 100;
 
 // Escapes no more than it must, since some editors show Markdown nearly raw.
 bool StartsMarkup(std::string_view text, size_t at) {
@@ -65,8 +64,10 @@ std::string CodeSpan(const std::string& text, bool in_table) {
 std::string WrapAt(std::string_view text, size_t indent) {
   const size_t width = kTerminalColumns - std::min(indent, kTerminalColumns / 2);
   std::string wrapped;
-  while (text.size() > width) {
-    size_t space = text.rfind(' ', width);
+  while (true) {
+    const size_t edge = protocol::ByteAtColumn(text, width, protocol::Encoding::kUtf16);
+    if (edge == text.size()) break;
+    size_t space = text.rfind(' ', edge);
     if (space == std::string_view::npos) space = text.find(' ');
     if (space == std::string_view::npos) break;
     wrapped.append(text.substr(0, space)).append("\n").append(indent, ' ');

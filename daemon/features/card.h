@@ -69,6 +69,8 @@ class Card {
   std::vector<LabelledRow> rows_;
 };
 
+inline constexpr size_t kTerminalColumns = 100;
+
 // Breaks a line at spaces so that it fits a terminal; later lines start at column `indent`.
 std::string WrapAt(std::string_view text, size_t indent);
 

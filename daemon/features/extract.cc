@@ -131,7 +131,7 @@ absl::StatusOr<std::string> ExtractModule(const ModuleFacts& facts, InstructionI
   const std::set<ComputationId> called = ComputationsCalledBy(module, steps);
   if (absl::Status status = CheckAllSound(module, steps, seen, called); !status.ok()) return status;
 
-  ModuleWriter writer(facts, module[module[id].parent()].execution_thread);
+  ModuleWriter writer(facts, called, module[module[id].parent()].execution_thread);
   std::string computations;
   for (ComputationId callee : called) {
     if (!module[callee].implied) computations += "\n" + writer.WriteComputation(module[callee]);

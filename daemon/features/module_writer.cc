@@ -42,11 +42,10 @@ std::string NameScope::Claim(const std::string& wish) {
   return name;
 }
 
-ModuleWriter::ModuleWriter(const ModuleFacts& facts, std::string_view main_thread)
+ModuleWriter::ModuleWriter(const ModuleFacts& facts, const std::set<ComputationId>& computations,
+                           std::string_view main_thread)
     : facts_(facts), main_thread_(main_thread) {
-  for (const Computation& computation : facts.module().computations()) {
-    computation_scope_.Reserve(computation.name);
-  }
+  for (ComputationId id : computations) computation_scope_.Reserve(facts.module()[id].name);
 }
 
 std::string ModuleWriter::ClaimComputationName(const std::string& wish) {

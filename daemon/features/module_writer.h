@@ -26,8 +26,9 @@ class NameScope {
 
 class ModuleWriter {
  public:
-  // Computations on `main_thread` are written as being on the default one.
-  ModuleWriter(const ModuleFacts& facts, std::string_view main_thread);
+  // `computations` are those that will be written. Any on `main_thread` go on the default thread.
+  ModuleWriter(const ModuleFacts& facts, const std::set<ComputationId>& computations,
+               std::string_view main_thread);
 
   // Gives a name to each of `ids`, which are to share a computation, and forgets earlier ones.
   void NameInstructions(std::span<const InstructionId> ids);

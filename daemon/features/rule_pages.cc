@@ -69,9 +69,11 @@ std::string WriteRulePage(Rule rule) {
 }  // namespace
 
 std::string RulePage(Rule rule) {
+  std::string page = PageUnder("#", InfoOf(rule));
+  if (InfoOf(rule).severity == Severity::kError) return page;
   return absl::StrFormat(
-      "%s\nTo switch it off, put `%s = \"off\"` under `[rules]` in `.hlod.toml`.\n",
-      PageUnder("#", InfoOf(rule)), IdOf(rule));
+      "%s\nTo switch it off, put `%s = \"off\"` under `[rules]` in `.hlod.toml`.\n", page,
+      IdOf(rule));
 }
 
 std::string AllRulePages() {

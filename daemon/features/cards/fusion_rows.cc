@@ -34,8 +34,8 @@ void AddPredictedKernelRow(const Subject& subject, const fusion::Plan& plan, Car
   card.Row("Kernel", row);
 }
 
-Phrase DescribeBoundary(const Subject& subject, const fusion::Plan& plan,
-                        const fusion::Edge& edge) {
+Phrase DescribeBoundary(const Subject& subject, const fusion::Plan& plan, const fusion::Edge& edge,
+                        bool in_full) {
   Phrase row;
   if (edge.producer == subject.analysed) {
     subject.NameAnalysed(row.Say("stays out of "), edge.consumer);
@@ -44,6 +44,8 @@ Phrase DescribeBoundary(const Subject& subject, const fusion::Plan& plan,
   }
   if (plan.backend() == Backend::kCpu) row.Say(" on XLA:CPU");
   row.Say(": " + fusion::ReasonOf(subject.whole->module(), edge));
+  const std::string also = fusion::MultiOutputReasonOf(subject.whole->module(), edge);
+  if (in_full && !also.empty()) row.Say("; " + also);
   if (edge.round_trip_bytes > 0) {
     row.Say("; the round trip costs " + FormatBytes(edge.round_trip_bytes));
   }
@@ -56,7 +58,7 @@ const fusion::Edge* AddCostliestBoundary(const Subject& subject, const fusion::P
   std::erase_if(edges, [](const fusion::Edge* edge) { return edge->fused || edge->expected; });
   if (edges.empty()) return nullptr;
   const fusion::Edge* costliest = std::ranges::max(edges, {}, &fusion::Edge::round_trip_bytes);
-  Phrase row = DescribeBoundary(subject, plan, *costliest);
+  Phrase row = DescribeBoundary(subject, plan, *costliest, /*in_full=*/false);
   if (edges.size() > 1) row.Say(absl::StrFormat(" (and %d more)", edges.size() - 1));
   card.Row(label, row);
   return costliest;
@@ -107,7 +109,7 @@ void AddEdgeRows(const Subject& user, size_t operand, Card& card) {
     card.Row("Fusion", "predicted (" + fusion::LabelOf(plan) + "): fused into this user");
     return;
   }
-  card.Row("Fusion", DescribeBoundary(user, plan, *edge));
+  card.Row("Fusion", DescribeBoundary(user, plan, *edge, /*in_full=*/true));
   if (!edge->expected) card.Row("Advice", fusion::AdviceOf(*edge));
 }
 

@@ -1,0 +1,72 @@
+// `hlod cost`: where the time goes, by kernel, by Python line and by scope.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "daemon/cli/command.h"
+#include "daemon/cli/cost_report.h"
+
+namespace hlod::cli {
+namespace {
+
+enum class CostFormat : uint8_t { kText, kJson };
+
+constexpr size_t kDefaultCostRows = 10;
+
+llvm::cl::SubCommand cost_command("cost", "Show where the time goes: by kernel, line and scope");
+llvm::cl::opt<std::string> cost_path(llvm::cl::Positional, llvm::cl::Required,
+                                     llvm::cl::desc("PATH"), llvm::cl::sub(cost_command),
+                                     llvm::cl::cat(Flags()));
+llvm::cl::opt<unsigned> cost_top(
+    "top", llvm::cl::value_desc("N"),
+    llvm::cl::desc("Rows in each table; 0 for all (default: 10, and all in JSON)"),
+    llvm::cl::sub(cost_command), llvm::cl::cat(Flags()));
+llvm::cl::opt<std::string> cost_profile(
+    "profile", llvm::cl::value_desc("TRACE"),
+    llvm::cl::desc("Add measured times from a JAX profiler trace, or its folder"),
+    llvm::cl::sub(cost_command), llvm::cl::cat(Flags()));
+llvm::cl::opt<CostFormat> cost_format(
+    "format", llvm::cl::desc("How to print"),
+    llvm::cl::values(clEnumValN(CostFormat::kText, "text", "tables (default)"),
+                     clEnumValN(CostFormat::kJson, "json", "one line for each module")),
+    llvm::cl::sub(cost_command), llvm::cl::cat(Flags()));
+
+size_t CostRows() {
+  if (cost_top > 0) return cost_top;
+  const bool wants_all = cost_top.getNumOccurrences() > 0 || cost_format == CostFormat::kJson;
+  return wants_all ? SIZE_MAX : kDefaultCostRows;
+}
+
+ExitStatus PrintCosts(const Input& input) {
+  std::optional<workspace::Profile> profile;
+  if (!cost_profile.empty()) {
+    absl::StatusOr<workspace::Profile> read = workspace::ReadProfile(cost_profile.getValue());
+    if (!read.ok()) return Fail(std::string(read.status().message()));
+    profile = *std::move(read);
+  }
+  for (const auto& facts : input.snapshot->modules()) {
+    CostReport report = {.facts = *facts, .top = CostRows()};
+    absl::StatusOr<workspace::ProfileOverlay> overlay;
+    if (profile) {
+      overlay = workspace::LayOver(*profile, *facts);
+      if (!overlay.ok()) return Fail(std::string(overlay.status().message()));
+      report.profile = &*overlay;
+    }
+    if (cost_format == CostFormat::kJson) {
+      Print(CostJson(report, input.path));
+    } else {
+      Print((facts == input.snapshot->modules().front() ? "" : "\n") + CostTables(report));
+    }
+  }
+  return ExitStatus::kClean;
+}
+
+ExitStatus RunCost() {
+  return WithInput(cost_path, PrintCosts);
+}
+
+const Command kCost(cost_command, RunCost);
+
+}  // namespace
+}  // namespace hlod::cli
