@@ -42,7 +42,7 @@ void SetArchitecture(std::string_view architecture, Device& device) {
   const char* end = architecture.data() + architecture.size();
   const char* dot = std::from_chars(architecture.data(), end, device.major).ptr;
   if (dot != end) std::from_chars(dot + 1, end, device.minor);
-  // XLA always compiles for the accelerated form of the architectures that have one.
+  // A file need not say so for a known generation, whose relative has them or not.
   device.accelerated_features = device.accelerated_features || architecture.ends_with('a');
 }
 

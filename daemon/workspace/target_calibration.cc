@@ -1,5 +1,6 @@
 #include "daemon/workspace/target_calibration.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -8,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/target/description.h"
+#include "analysis/target/model_constants.h"
 
 namespace hlod::workspace {
 namespace {
@@ -74,8 +76,11 @@ target::Device ReadCalibratedCard(const CalibrationSection& card) {
 
 target::Calibration ReadMeasuredRates(const CalibrationSection& measured) {
   target::Calibration calibration;
-  measured.Read("kernel_floor_us", calibration.kernel_floor_us, 0.01, 1000);
-  measured.Read("launch_gap_us", calibration.launch_gap_us, 0.01, 1000);
+  double period_us = 0;
+  measured.Read("launch_period_us", period_us, 0.01, 1000);
+  // CUDA's events time a kernel only together with its gap. The kernel's part is the H100's.
+  calibration.kernel_floor_us = std::min(period_us, target::FittedConstants().floor_us);
+  calibration.launch_gap_us = period_us - calibration.kernel_floor_us;
   measured.ReadRate("dram_bytes_per_s", calibration.dram_bytes_per_s);
   measured.ReadRate("l2_bytes_per_s", calibration.l2_bytes_per_s);
   measured.ReadRate("vector_f32_flops", calibration.vector_flops);
@@ -106,6 +111,8 @@ absl::StatusOr<std::shared_ptr<const target::Device>> ReadCalibration(const nloh
   }
   target::Device device = ReadCalibratedCard(CalibrationSection(file, "device"));
   device.calibration = ReadMeasuredRates(CalibrationSection(file, "measured"));
+  // The card has matrix units for what it was seen to multiply, whatever its relative has.
+  if (device.matrix.f8 == 0) device.matrix.f8 = device.calibration.gemm.f8;
   return target::Finish(std::move(device));
 }
 

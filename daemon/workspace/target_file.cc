@@ -5,27 +5,15 @@
 #include <utility>
 
 #include <absl/strings/str_format.h>
-#include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/text_format.h>
 
-#include "analysis/diagnostics/limits.h"
 #include "analysis/target/description.h"
 #include "daemon/workspace/inputs.h"
 #include "daemon/workspace/target_calibration.h"
 #include "daemon/workspace/target_config.pb.h"
+#include "daemon/workspace/text_proto.h"
 
 namespace hlod::workspace {
 namespace {
-
-// Keeps the first error, and keeps protobuf from logging each field that it skips.
-class TargetConfigErrors : public google::protobuf::io::ErrorCollector {
- public:
-  void AddError(int line, int /*column*/, const std::string& message) override {
-    if (first.empty()) first = absl::StrFormat("line %d: %s", line + 1, message);
-  }
-
-  std::string first;
-};
 
 // XLA's numbers for element types.
 enum XlaTypeNumber {
@@ -92,14 +80,10 @@ std::string ArchitectureOfGpu(const xla_target::Gpu& gpu) {
 }
 
 absl::StatusOr<std::shared_ptr<const target::Device>> ParseTargetConfig(std::string_view text) {
-  TargetConfigErrors errors;
-  google::protobuf::TextFormat::Parser parser;
-  parser.AllowUnknownField(true);
-  parser.SetRecursionLimit(kMaxNesting);
-  parser.RecordErrorsTo(&errors);
   xla_target::Config config;
-  if (!parser.ParseFromString(std::string(text), &config)) {
-    return absl::InvalidArgumentError("it is not an XLA target config: " + errors.first);
+  if (const absl::Status parsed = ParseTextProto(std::string(text), config); !parsed.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("it is not an XLA target config: %s", parsed.message()));
   }
   if (!config.has_gpu_device_info()) {
     return absl::InvalidArgumentError("it is not an XLA target config: it has no gpu_device_info");
