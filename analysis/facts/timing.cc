@@ -23,7 +23,7 @@ void TimeKernels(const ModuleFacts& facts, const target::Device& device, Timing&
     if (!*kernel.work) continue;
     time.kind = CostKind::kKernel;
     time.kernel = static_cast<int>(timing.kernels.size());
-    timing.kernels.push_back(latency::model::Price(**kernel.work, kernel.reuse_distances, device,
+    timing.kernels.push_back(latency::model::Price(**kernel.work, kernel.surroundings, device,
                                                    target::FittedConstants()));
     time.us = timing.kernels.back().us;
   }

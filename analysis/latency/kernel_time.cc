@@ -83,21 +83,21 @@ bool IsKernel(const Module& /*module*/, const Instruction& instruction) {
 std::optional<KernelTime> TimeKernel(const KernelView& kernel, const target::Device& device) {
   const std::optional<model::KernelWork> work = model::DescribeKernel(kernel, device);
   if (!work) return std::nullopt;
-  return model::Price(*work, {}, device, target::FittedConstants());
+  return model::Price(*work, model::Surroundings::Alone(*work), device, target::FittedConstants());
 }
 
 std::optional<double> TiledKernelTimeUs(const KernelView& kernel, const tiling::TileReport& report,
                                         const target::Device& device) {
   if (!report.tiled) return std::nullopt;
   const model::KernelWork work = model::DescribeTiled(kernel, report, device);
-  return model::Price(work, {}, device, target::FittedConstants()).us;
+  return model::Price(work, model::Surroundings::Alone(work), device, target::FittedConstants()).us;
 }
 
 double LaunchGapUs(const target::Device& device) {
   // Not fitted: the measurements leave the gaps out. It is what XLA takes a launch to cost.
   constexpr double kUsualGapUs = 1;
   if (!device.is_gpu()) return 0;
-  return device.calibration.launch_gap_us > 0 ? device.calibration.launch_gap_us : kUsualGapUs;
+  return device.calibration.kernel_floor_us > 0 ? device.calibration.launch_gap_us : kUsualGapUs;
 }
 
 double StreamingUs(double bytes, const target::Device& device) {

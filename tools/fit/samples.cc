@@ -68,7 +68,7 @@ absl::Status ReadSamples(std::string_view text, const target::Device& device,
 
 latency::KernelTime Estimate(const Sample& sample, const target::Device& device,
                              const target::ModelConstants& constants) {
-  return latency::model::Price(sample.work(), sample.kernel.reuse_distances, device, constants);
+  return latency::model::Price(sample.work(), sample.kernel.surroundings, device, constants);
 }
 
 }  // namespace hlod::fit

@@ -41,6 +41,13 @@ class NativeCounter {
     for (size_t output = 0; output < kernel_.roots().size(); ++output) SeedRoot(output);
     for (int node = kernel_.size() - 1; node >= kernel_.input_count(); --node) CountMember(node);
     for (int node = 0; node < kernel_.input_count(); ++node) CountInput(node);
+    const Axes in_order = Walk::Linear(ShapeOf(kernel_.roots().front())).across;
+    work_.elementwise = work_.family == Family::kLoop;
+    for (int node = 0; node < kernel_.input_count(); ++node) {
+      if (work_.writes.empty() || work_.reads[node].array_bytes != work_.writes.front().array_bytes)
+        continue;
+      for (const Walk& walk : walks_[node]) work_.elementwise &= walk.across == in_order;
+    }
     return std::move(work_);
   }
 
@@ -120,6 +127,7 @@ class NativeCounter {
     const Shape& shape = ShapeOf(root);
     const Walk walk = reduces && !staged ? HeroWalk(shape) : Walk::Linear(shape);
     Visit(root, walk);
+    if (reduces && !staged) work_.chain.store_trips = walk.visits() / (lanes() * unroll());
     CountStore(walk.across, shape, kernel_[root].shape().bytes());
   }
 
@@ -199,20 +207,28 @@ class NativeCounter {
     work_.operations.addressing += 2 * kInstructionsPerAxis * elements / unroll();
     work_.chain.loop_trips = elements / (lanes() * unroll());
     if (combine.flops > 0 && !scatter.Flag(Attr::kUniqueIndices)) {
-      work_.atomics = elements;
-      work_.atomics_per_address = elements / std::max<double>(ShapeOf(node).element_count(), 1);
+      const ElementType type = update.type;
+      const bool native = combine.flops == 1 && BitWidth(type) >= 32 && !IsComplex(type);
+      // Hopper adds a whole vector of floats at once.
+      const bool vectors = native && type == ElementType::kF32 && device_.IsAtLeast(9);
+      work_.atomics = {.requests = elements / (vectors ? unroll() : 1),
+                       .target_bytes = std::max<double>(ShapeOf(node).bytes(), 1),
+                       .native = native};
     }
     return {{window, 1}, {elements / window, Axis::kScattered}};
   }
 
   // How often a node's code runs: unrolled neighbours share what a broadcast gives them.
   double Issues(const Walk& walk) const {
-    double issues = walk.visits() * walk.idle * walk.copies;
-    if (!walk.across.empty() && walk.across.front().stride == 0) {
-      if (walk.across.size() == 1 && walk.within.empty()) return std::min(issues, lanes());
-      issues /= std::min(unroll(), walk.across.front().extent);
-    }
-    return issues;
+    const double issues = walk.visits() * walk.idle * walk.copies;
+    if (walk.across.empty() || !walk.within.empty()) return issues;
+    // What is the same in every trip of a thread's loop is computed before the loop.
+    const double trips = std::max(1.0, Visits(walk.across) / (lanes() * unroll()));
+    const Axes block = Prefix(walk.across, Visits(walk.across) / work_.grid.blocks);
+    const bool invariant = FootprintOf(block, 1, 1).bytes() <= device_.warp_size * unroll();
+    const double shared =
+        walk.across.front().stride == 0 ? std::min(unroll(), walk.across.front().extent) : 1;
+    return issues / shared / (invariant ? trips : 1);
   }
 
   void CountMember(int node) {
@@ -227,7 +243,11 @@ class NativeCounter {
           continue;
         }
         Walk next = WalkOfOperand(kernel_.module(), member, position, walk);
-        if (choice_.emitter == Emitter::kConcatenate) next.idle = walk.idle;
+        if (choice_.emitter == Emitter::kConcatenate && node == choice_.hero) {
+          next.idle = walk.idle;
+        } else if (member.Is(Opcode::kConcatenate) || (member.Is(Opcode::kPad) && position == 0)) {
+          next.guarded = true;
+        }
         if (position == 0) applications = std::max(1.0, Visits(next.within) / Visits(walk.within));
         Visit(operands[position], std::move(next));
       }
@@ -241,7 +261,8 @@ class NativeCounter {
 
   // The instructions and the cache lines of one load or store.
   void CountRequests(const Walk& walk, double element_bytes) {
-    const bool contiguous = !walk.across.empty() && walk.across.front().stride == 1 &&
+    const bool contiguous = !walk.guarded && !walk.across.empty() &&
+                            walk.across.front().stride == 1 &&
                             std::fmod(walk.across.front().extent, unroll()) == 0 &&
                             std::fmod(walk.offset, unroll()) == 0;
     const double issues = Issues(walk) / (contiguous ? unroll() : 1);
@@ -292,9 +313,10 @@ class NativeCounter {
     double moved = 0;
     double repeated = 0;
     double from_l2 = 0;
-    const Walk* previous = nullptr;
+    const std::vector<Walk>& walks = walks_[node];
     for (const Walk& walk : walks_[node]) {
       CountRequests(walk, element_bytes);
+      if (walk.guarded) work_.chain.guarded_loads += Issues(walk) / lanes();
       const double trips = Visits(walk.within);
       if (trips > kUnrolledTrips) work_.chain.loop_trips = std::max(work_.chain.loop_trips, trips);
       work_.chain.dependent_loads = std::max(work_.chain.dependent_loads, 1.0 + walk.indirections);
@@ -304,10 +326,9 @@ class NativeCounter {
       const Footprint each_block = FootprintOf(block, element_bytes, kSectorBytes);
       const double blocks = std::min(work_.grid.blocks, Visits(walk.across));
       // The neighbours of a stencil find each other's lines in L1.
-      const bool near =
-          previous != nullptr && previous->across == walk.across &&
-          std::abs(previous->offset - walk.offset) * element_bytes < each_block.run_bytes / 2;
-      previous = &walk;
+      const bool near = std::any_of(walks.data(), &walk, [&](const Walk& earlier) {
+        return std::abs(earlier.offset - walk.offset) * element_bytes < each_block.run_bytes / 2;
+      });
       if (!near) {
         from_l2 += blocks * std::min(each_block.bytes(), read.array_bytes) * walk.copies;
         work_.scattered_runs += blocks * (each_block.runs - 1);

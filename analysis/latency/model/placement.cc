@@ -1,6 +1,7 @@
 #include "analysis/latency/model/placement.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -11,6 +12,8 @@ namespace {
 
 // Further than any cache reaches.
 constexpr double kNeverSeen = 1e15;
+
+constexpr size_t kRememberedDead = 8;
 
 // An instruction's array, or one of its tuple's.
 using BufferKey = std::pair<InstructionId, int64_t>;
@@ -40,12 +43,19 @@ class RecencyStack {
 class ReuseTracker {
  public:
   ReuseTracker(const Module& module, const Computation& computation,
-               const PerInstruction<BufferKey>& buffers, const PerComputation<double>& footprints)
+               const PerInstruction<BufferKey>& buffers, const PerComputation<double>& footprints,
+               double l2_bytes)
       : module_(module),
         computation_(computation),
         buffers_(buffers),
         footprints_(footprints),
-        stack_(2 * computation.instructions.size()) {}
+        l2_bytes_(l2_bytes),
+        stack_(2 * computation.instructions.size()) {
+    for (InstructionId id : computation.instructions) {
+      if (module[id].Is(Opcode::kBitcast) || module[id].Is(Opcode::kGetTupleElement)) continue;
+      for (InstructionId operand : module[id].operands()) last_users_[buffers[operand]] = id;
+    }
+  }
 
   void Run(std::span<PlacedKernel> kernels) {
     auto next = kernels.begin();
@@ -100,45 +110,110 @@ class ReuseTracker {
     return std::max(0.0, stack_.Before(step_) - middle) + own_footprint / 2;
   }
 
-  void Access(const KernelWork& work, PlacedKernel& kernel) {
-    const Instruction& instruction = module_[kernel.id];
-    const double footprint = work.footprint();
-    const auto buffer_of = [&](const Transfer& read) {
-      const std::span<const InstructionId> operands = instruction.operands();
-      return buffers_[operands[std::min<size_t>(read.position, operands.size() - 1)]];
-    };
-    // A part of an array is warm if all of it was touched lately, but not because another part was.
-    const auto is_part = [](const Transfer& each) {
-      return each.moved_bytes < 0.75 * each.array_bytes;
-    };
-    const auto part_key = [&](const Transfer& read) {
-      return BufferKey(kernel.id, -2 - read.position);
-    };
-    kernel.reuse_distances.clear();
-    if (instruction.operands().empty() && !work.reads.empty()) return;
+  // A part of an array is warm if all of it was touched lately, but not because another part was.
+  static bool IsPart(const Transfer& transfer) {
+    return transfer.moved_bytes < 0.75 * transfer.array_bytes;
+  }
+  static BufferKey PartKey(const Instruction& kernel, const Transfer& read) {
+    return {kernel.id(), -2 - read.position};
+  }
+  BufferKey WholeKey(const Instruction& kernel, const Transfer& read) const {
+    const std::span<const InstructionId> operands = kernel.operands();
+    if (read.position >= std::ssize(operands)) return PartKey(kernel, read);
+    return buffers_[operands[read.position]];
+  }
+
+  void Release(const Instruction& kernel, const KernelWork& work) {
     for (const Transfer& read : work.reads) {
-      double distance = DistanceTo(buffer_of(read), footprint);
-      // Each iteration of a loop takes another part, and each run of the module the same one.
-      if (is_part(read) && computation_.id == module_.entry().id) {
-        distance = std::min(distance, DistanceTo(part_key(read), footprint));
+      const BufferKey buffer = WholeKey(kernel, read);
+      const auto last = last_users_.find(buffer);
+      if (last == last_users_.end() || last->second != kernel.id() ||
+          module_[buffer.first].Is(Opcode::kParameter)) {
+        continue;
       }
-      kernel.reuse_distances.push_back(distance);
+      if (dead_.size() == kRememberedDead) dead_.erase(dead_.begin());
+      dead_.emplace_back(buffer, read.array_bytes);
+    }
+  }
+
+  // XLA gives an output the memory of an array that has died, which may still be in L2.
+  double TakeMemory(const BufferKey& output, const Transfer& write, double footprint) {
+    for (auto dead = dead_.rbegin(); dead != dead_.rend(); ++dead) {
+      if (dead->second != write.array_bytes) continue;
+      const auto touched = touches_.find(dead->first);
+      const bool just_read = touched != touches_.end() && touched->second.step == step_;
+      const double distance = just_read ? 0 : DistanceTo(dead->first, footprint);
+      Touch(dead->first, 0);
+      dead_.erase(std::next(dead).base());
+      return distance;
+    }
+    return DistanceTo(output, footprint);
+  }
+
+  // The bytes of outputs that an elementwise kernel writes over inputs that die in it.
+  double OverwrittenBytes(const KernelWork& work, size_t first_dead) const {
+    double bytes = 0;
+    std::vector<std::pair<BufferKey, double>> dying(dead_.begin() + first_dead, dead_.end());
+    for (const Transfer& write : work.writes) {
+      const auto same =
+          std::ranges::find(dying, write.array_bytes, &std::pair<BufferKey, double>::second);
+      if (same == dying.end()) continue;
+      bytes += write.moved_bytes;
+      dying.erase(same);
+    }
+    return bytes;
+  }
+
+  void Access(const KernelWork& work, PlacedKernel& placed) {
+    const Instruction& kernel = module_[placed.id];
+    Surroundings& around = placed.surroundings;
+    around = {.dirty_share = dirty_share_, .after_convolution = after_convolution_};
+    double footprint = work.footprint();
+    if (work.elementwise) {
+      auto before = std::exchange(dead_, {});
+      Release(kernel, work);
+      footprint -= OverwrittenBytes(work, 0);
+      dead_ = std::move(before);
+      Release(kernel, work);
     }
     for (const Transfer& read : work.reads) {
-      Touch(is_part(read) ? part_key(read) : buffer_of(read),
+      double distance = DistanceTo(WholeKey(kernel, read), footprint);
+      // Each iteration of a loop takes another part, and each run of the module the same one.
+      if (IsPart(read) && computation_.id == module_.entry().id) {
+        distance = std::min(distance, DistanceTo(PartKey(kernel, read), footprint));
+      }
+      around.read_distances.push_back(distance);
+    }
+    for (const Transfer& read : work.reads) {
+      Touch(IsPart(read) ? PartKey(kernel, read) : WholeKey(kernel, read),
             std::min(read.moved_bytes, read.array_bytes));
     }
+    double written = 0;
     for (const Transfer& write : work.writes) {
-      const int64_t part = -2 - std::ssize(instruction.operands()) - write.position;
-      Touch({kernel.id, is_part(write) ? part : write.position}, write.moved_bytes);
+      const int64_t part = -2 - std::ssize(kernel.operands()) - write.position;
+      const BufferKey output = {kernel.id(), IsPart(write) ? part : write.position};
+      around.write_distances.push_back(IsPart(write) ? kNeverSeen
+                                                     : TakeMemory(output, write, footprint));
+      Touch(output, write.moved_bytes);
+      written += write.moved_bytes;
     }
+    if (!work.elementwise) Release(kernel, work);
+    const double own_share = std::min(1.0, written / std::max(footprint, 1.0));
+    dirty_share_ = std::lerp(own_share, dirty_share_, std::exp(-2 * footprint / l2_bytes_));
+    after_convolution_ = work.family == Family::kConvolution;
   }
 
   const Module& module_;
   const Computation& computation_;
   const PerInstruction<BufferKey>& buffers_;
   const PerComputation<double>& footprints_;
+  const double l2_bytes_;
   RecencyStack stack_;
+  absl::flat_hash_map<BufferKey, InstructionId> last_users_;
+  // Arrays that nothing will read again, the latest last.
+  std::vector<std::pair<BufferKey, double>> dead_;
+  double dirty_share_ = 0;
+  bool after_convolution_ = false;
   absl::flat_hash_map<BufferKey, LastTouch> touches_;
   size_t step_ = 0;
 };
@@ -186,7 +261,7 @@ std::vector<PlacedKernel> PlaceKernels(const Module& module, const Uses& uses,
           });
       kernels.push_back({.id = id, .work = std::move(work)});
     }
-    ReuseTracker tracker(module, computation, buffers, footprints);
+    ReuseTracker tracker(module, computation, buffers, footprints, device.l2_bytes);
     const std::span<PlacedKernel> own = std::span(kernels).subspan(first);
     tracker.Run(own);
     footprints[computation.id] = tracker.footprint();

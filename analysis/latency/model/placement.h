@@ -7,20 +7,18 @@
 #include <optional>
 #include <vector>
 
-#include <absl/container/inlined_vector.h>
-
 #include "analysis/diagnostics/cancellation.h"
 #include "analysis/ir/content_keys.h"
 #include "analysis/ir/kernel_cache.h"
 #include "analysis/ir/uses.h"
-#include "analysis/latency/model/work.h"
+#include "analysis/latency/model/price.h"
 
 namespace hlod::latency::model {
 
 struct PlacedKernel {
   InstructionId id;
   std::shared_ptr<const std::optional<KernelWork>> work;  // Never null; empty when unknown.
-  absl::InlinedVector<double, 4> reuse_distances;         // As `Price` takes them.
+  Surroundings surroundings;
 };
 
 // The kernels of every executed computation, in the order of the computations and then of the text.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 
 #include "analysis/latency/model/pricer.h"
 
@@ -21,6 +22,16 @@ double HitShare(double distance, const target::Device& device,
                 const target::ModelConstants& constants) {
   const double reach = std::max(constants.l2_reach * device.l2_bytes, 1.0);
   return 1 / (1 + std::pow(distance / reach, constants.l2_sharpness));
+}
+
+// Between the largest of `times` and their sum.
+double Norm(std::initializer_list<double> times, double exponent) {
+  const double largest = std::max(times);
+  double sum = 0;
+  for (double each : times) {
+    if (each > 0) sum += each == largest ? 1 : std::pow(each / largest, exponent);
+  }
+  return sum <= 1 ? largest : largest * std::pow(sum, 1 / exponent);
 }
 
 // A plain roofline: the nominal machine has no measurements to fit anything to.
@@ -49,26 +60,28 @@ void PriceOnCpu(Pricer& pricer) {
 
 }  // namespace
 
-Pricer::Pricer(const KernelWork& work, std::span<const double> reuse_distances,
+Pricer::Pricer(const KernelWork& work, const Surroundings& surroundings,
                const target::Device& device, const target::ModelConstants& constants)
-    : work(work), device(device), constants(constants) {
-  const double footprint = work.footprint();
-  const double alone = HitShare(footprint, device, constants);
+    : work(work), surroundings(surroundings), device(device), constants(constants) {
   double moved = 0;
   double cold = 0;
   for (size_t index = 0; index < work.reads.size(); ++index) {
     const Transfer& read = work.reads[index];
-    const double hit =
-        reuse_distances.empty() ? alone : HitShare(reuse_distances[index], device, constants);
+    const double hit = HitShare(surroundings.read_distances[index], device, constants);
     time.bytes_read += read.used_bytes;
     moved += read.moved_bytes;
     cold += read.moved_bytes * (1 - hit);
   }
-  double written = 0;
-  for (const Transfer& write : work.writes) {
+  double allocated = 0;
+  for (size_t index = 0; index < work.writes.size(); ++index) {
+    const Transfer& write = work.writes[index];
     time.bytes_written += write.used_bytes;
-    written += write.moved_bytes;
+    allocated += write.moved_bytes *
+                 (1 - HitShare(surroundings.write_distances[index] * constants.write_distance,
+                               device, constants));
   }
+  double written = 0;
+  for (const Transfer& write : work.writes) written += write.moved_bytes;
   time.family = NameOf(work.family);
   time.launches = work.launches;
   time.flops = work.matrix ? work.matrix->flops : work.operations.flops;
@@ -79,9 +92,15 @@ Pricer::Pricer(const KernelWork& work, std::span<const double> reuse_distances,
   }
 
   const target::Calibration& measured = device.calibration;
-  // Writes wait in L2, and reach DRAM only when they push each other out.
+  // Writes wait in L2, and reach DRAM when new lines push them out: at first those of earlier
+  // kernels, and more and more the kernel's own.
+  const double room = constants.l2_write_room * device.l2_bytes;
+  const double incoming = cold + allocated;
+  const double own_share = std::min(1.0, written / std::max(incoming, 1.0));
+  const double earlier = -room * std::expm1(-incoming / room);
   const double evicted =
-      std::max(0.0, written - constants.l2_write_room * device.l2_bytes) * (1 - alone);
+      earlier * std::min(1.0, surroundings.dirty_share * constants.dirty_weight) +
+      (incoming - earlier) * own_share;
   const double read_rate =
       CalibratedOr(measured.dram_bytes_per_s, device.memory_bandwidth * constants.dram_read_share);
   const double write_rate = read_rate * constants.dram_write_share / constants.dram_read_share;
@@ -94,8 +113,7 @@ Pricer::Pricer(const KernelWork& work, std::span<const double> reuse_distances,
                                             : work.l2_read_bytes / constants.l2_read_bytes +
                                                   work.scattered_runs * constants.run_cycles;
   const double cycles = read_cycles + work.l2_write_bytes / constants.l2_write_bytes +
-                        work.partial_sectors * constants.partial_sector_cycles +
-                        work.atomics * constants.atomic_cycles;
+                        work.partial_sectors * constants.partial_sector_cycles;
   term(Resource::kL2) = Microseconds(cycles / device.cores) * slowdown;
 }
 
@@ -128,19 +146,30 @@ double Pricer::VectorUs(double f32_instructions, double f64_instructions) const 
 }
 
 void Pricer::Join(double overlap) {
-  const std::span<const double> others = std::span(time.terms).subspan(1);
-  const double largest = std::ranges::max(others);
-  double sum = 0;
-  for (double each : others) {
-    if (each > 0) sum += std::pow(each / largest, overlap);
-  }
-  time.us = term(Resource::kLaunch) + largest * std::pow(sum, 1 / overlap);
+  const double memory =
+      Norm({term(Resource::kDram), term(Resource::kL2)}, constants.memory_overlap);
+  const double compute =
+      Norm({term(Resource::kVector), term(Resource::kSpecial), term(Resource::kMatrix)}, overlap);
+  time.us =
+      term(Resource::kLaunch) + term(Resource::kNetwork) +
+      Norm({Norm({memory, compute}, overlap), term(Resource::kLatency)}, constants.latency_overlap);
   time.bound = static_cast<Resource>(std::ranges::max_element(time.terms) - time.terms.begin());
 }
 
-KernelTime Price(const KernelWork& work, std::span<const double> reuse_distances,
+Surroundings Surroundings::Alone(const KernelWork& work) {
+  const double footprint = work.footprint();
+  Surroundings alone;
+  alone.read_distances.assign(work.reads.size(), footprint);
+  alone.write_distances.assign(work.writes.size(), footprint);
+  for (const Transfer& write : work.writes) {
+    alone.dirty_share += write.moved_bytes / std::max(footprint, 1.0);
+  }
+  return alone;
+}
+
+KernelTime Price(const KernelWork& work, const Surroundings& surroundings,
                  const target::Device& device, const target::ModelConstants& constants) {
-  Pricer pricer(work, reuse_distances, device, constants);
+  Pricer pricer(work, surroundings, device, constants);
   if (!device.is_gpu()) {
     PriceOnCpu(pricer);
   } else if (work.family <= Family::kTritonGemm) {

@@ -2,16 +2,27 @@
 
 #pragma once
 
-#include <span>
+#include <absl/container/inlined_vector.h>
 
 #include "analysis/latency/model/work.h"
 #include "analysis/target/model_constants.h"
 
 namespace hlod::latency::model {
 
-// `reuse_distances` has, for each of `work.reads`, the bytes that have passed through L2 since that
-// array last did. When it is empty, the kernel runs over and over by itself.
-KernelTime Price(const KernelWork& work, std::span<const double> reuse_distances,
+// What the kernels before this one left behind.
+struct Surroundings {
+  // For a kernel that runs over and over by itself.
+  static Surroundings Alone(const KernelWork& work);
+
+  // For each of `KernelWork::reads`, the bytes that have passed through L2 since that array did.
+  absl::InlinedVector<double, 4> read_distances;
+  // The same for the memory that each output goes to.
+  absl::InlinedVector<double, 2> write_distances;
+  double dirty_share = 0;  // Of what has lately passed through L2, the part that was written.
+  bool after_convolution = false;
+};
+
+KernelTime Price(const KernelWork& work, const Surroundings& surroundings,
                  const target::Device& device, const target::ModelConstants& constants);
 
 }  // namespace hlod::latency::model

@@ -92,6 +92,9 @@ void PriceAlgorithm(Pricer& pricer) {
   const KernelWork& work = pricer.work;
   pricer.term(Resource::kLatency) = pricer.Microseconds(pricer.LoadCycles());
   switch (work.family) {
+    case Family::kWindowCopy:
+      pricer.term(Resource::kLaunch) += pricer.constants.window_copy_us;
+      break;
     case Family::kHostCopy:
       PriceHostCopy(pricer);
       break;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/latency/model/pricer.h"
+#include "analysis/latency/model/walk.h"
 
 namespace hlod::latency::model {
 namespace {
@@ -73,6 +74,21 @@ double PriceTileLoop(Pricer& pricer, double busiest_share) {
          loop.m * loop.n * matrix.result_bytes * constants.tile_store_cycles;
 }
 
+// `in_flight` is the share of the requests that are under way at once.
+void PriceAtomics(Pricer& pricer, double in_flight) {
+  const target::ModelConstants& constants = pricer.constants;
+  const Atomics& atomics = *pricer.work.atomics;
+  double cycles = atomics.requests * constants.atomic_cycles;
+  if (!atomics.native) {
+    const double rivals = atomics.requests * in_flight / (atomics.target_bytes / 4);
+    cycles = atomics.requests * constants.swap_cycles * (1 + rivals * constants.swap_retries);
+  }
+  pricer.term(Resource::kL2) += pricer.Microseconds(cycles / pricer.device.cores);
+  // L2 updates a line for one request at a time.
+  const double on_line = atomics.requests / std::ceil(atomics.target_bytes / kLineBytes);
+  pricer.term(Resource::kLatency) += pricer.Microseconds(on_line * constants.conflict_cycles);
+}
+
 }  // namespace
 
 void PriceGenerated(Pricer& pricer) {
@@ -101,8 +117,10 @@ void PriceGenerated(Pricer& pricer) {
   pricer.term(Resource::kL2) =
       std::max(pricer.term(Resource::kL2), pricer.Microseconds(share * port_cycles));
 
-  const double loads =
-      work.chain.dependent_loads + work.chain.loop_trips * WaitShare(work.family, constants);
+  const double loads = work.chain.dependent_loads +
+                       work.chain.loop_trips * WaitShare(work.family, constants) +
+                       work.chain.store_trips * constants.store_wait +
+                       work.chain.guarded_loads * constants.guard_wait;
   double life = constants.block_cycles + work.chain.barriers * constants.barrier_cycles +
                 slots / lanes * constants.dependent_cycles;
   if (work.l2_read_bytes > 0) life += loads * pricer.LoadCycles();
@@ -113,8 +131,12 @@ void PriceGenerated(Pricer& pricer) {
   pricer.time.waves = grid.blocks / (resident * device.cores);
   const double waves = std::ceil(blocks_on_core / resident);
   pricer.term(Resource::kLatency) =
-      pricer.Microseconds(std::max({waves * life, blocks_on_core * constants.dispatch_cycles,
-                                    work.atomics_per_address * constants.conflict_cycles}));
+      pricer.Microseconds(std::max({waves * life, blocks_on_core * constants.dispatch_cycles}));
+  if (work.atomics) PriceAtomics(pricer, std::min(1.0, 1 / pricer.time.waves));
+  if (pricer.surroundings.after_convolution && device.IsAtLeast(9) &&
+      work.family != Family::kTriton) {
+    pricer.term(Resource::kLaunch) += constants.early_start_us;
+  }
   pricer.Join(constants.overlap);
 }
 

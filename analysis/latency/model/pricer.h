@@ -2,16 +2,14 @@
 
 #pragma once
 
-#include <span>
-
-#include "analysis/latency/model/work.h"
+#include "analysis/latency/model/price.h"
 #include "analysis/target/model_constants.h"
 
 namespace hlod::latency::model {
 
 struct Pricer {
-  Pricer(const KernelWork& work, std::span<const double> reuse_distances,
-         const target::Device& device, const target::ModelConstants& constants);
+  Pricer(const KernelWork& work, const Surroundings& surroundings, const target::Device& device,
+         const target::ModelConstants& constants);
 
   double& term(Resource resource) { return time.terms[static_cast<int>(resource)]; }
   double Microseconds(double cycles) const { return cycles / (device.clock_ghz * 1e3); }
@@ -27,6 +25,7 @@ struct Pricer {
   void Join(double overlap);
 
   const KernelWork& work;
+  const Surroundings& surroundings;
   const target::Device& device;
   const target::ModelConstants& constants;
   KernelTime time;  // Starts with the launch, DRAM and L2 terms.

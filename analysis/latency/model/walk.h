@@ -55,6 +55,7 @@ struct Walk {
   double offset = 0;     // Tells apart the slices of one array.
   double idle = 1;       // Lanes issued for each one that is active, under a branch.
   double copies = 1;     // Above 1 when it stands for several walks that are alike.
+  bool guarded = false;  // Whether a branch decides if it is made.
   int indirections = 0;  // Loads that the address depends on.
 };
 

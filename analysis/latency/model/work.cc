@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/ir/backend_config.h"
 #include "analysis/latency/model/library_work.h"
 #include "analysis/latency/model/native_work.h"
 #include "analysis/latency/model/tiled_work.h"
@@ -74,11 +75,32 @@ bool IsPlainCopy(const KernelView& kernel) {
           lone->shape().layout.minor_to_major == kernel[0].shape().layout.minor_to_major);
 }
 
+// Where XLA can follow a loop's offsets on the host, it moves a contiguous window with a memcpy.
+bool CopiesWindow(const KernelView& kernel) {
+  if (kernel.roots().size() != 1) return false;
+  bool followed = false;
+  for (int node = kernel.input_count(); node < kernel.size(); ++node) {
+    const Instruction& member = kernel[node];
+    if (member.Is(Opcode::kDynamicSlice) || member.Is(Opcode::kDynamicUpdateSlice)) {
+      if (followed || !ConfigField(member, "byte_stride")) return false;
+      followed = true;
+    } else if (!member.Is(Opcode::kBitcast) && member.shape().element_count() > 1) {
+      return false;
+    }
+  }
+  return followed;
+}
+
 std::optional<KernelWork> DescribeOnDevice(const KernelView& kernel, const target::Device& device) {
   if (IsPlainCopy(kernel)) {
     KernelWork work = WholeArrayWork(kernel, Family::kCopy);
     work.writes = {WholeTransfer(0, kernel[0].shape())};
     work.l2_write_bytes = work.l2_read_bytes;
+    return work;
+  }
+  if (CopiesWindow(kernel)) {
+    KernelWork work = DescribeNative(kernel, device.is_gpu() ? device : *target::DefaultGpu());
+    work.family = Family::kWindowCopy;
     return work;
   }
   const bool triton = kernel.fusion() != nullptr && tiling::IsTritonKernel(*kernel.fusion());
@@ -98,16 +120,27 @@ std::optional<KernelWork> DescribeOnDevice(const KernelView& kernel, const targe
 }  // namespace
 
 std::string_view NameOf(Family family) {
-  static constexpr std::string_view kNames[] = {"loop",          "in-place update",
-                                                "row reduction", "column reduction",
-                                                "transpose",     "concatenate",
-                                                "scatter",       "Triton",
-                                                "Triton GEMM",   "library GEMM",
-                                                "convolution",   "depthwise convolution",
-                                                "attention",     "copy",
-                                                "host copy",     "sort",
-                                                "radix sort",    "top-k",
-                                                "FFT",           "solver",
+  static constexpr std::string_view kNames[] = {"loop",
+                                                "in-place update",
+                                                "row reduction",
+                                                "column reduction",
+                                                "transpose",
+                                                "concatenate",
+                                                "scatter",
+                                                "Triton",
+                                                "Triton GEMM",
+                                                "library GEMM",
+                                                "convolution",
+                                                "depthwise convolution",
+                                                "attention",
+                                                "copy",
+                                                "copy of a window",
+                                                "host copy",
+                                                "sort",
+                                                "radix sort",
+                                                "top-k",
+                                                "FFT",
+                                                "solver",
                                                 "library call"};
   static_assert(std::size(kNames) == static_cast<size_t>(Family::kLibrary) + 1);
   return kNames[static_cast<int>(family)];

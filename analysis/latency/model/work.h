@@ -29,6 +29,7 @@ enum class Family : uint8_t {
   kDepthwiseConvolution,
   kAttention,
   kCopy,
+  kWindowCopy,
   kHostCopy,
   kSort,
   kRadixSort,
@@ -57,8 +58,17 @@ struct Grid {
 // What one thread must wait for, one after another.
 struct Chain {
   double dependent_loads = 1;  // Two when an index is loaded first.
+  double guarded_loads = 0;    // Behind branches, so that each waits for the one before.
+  double store_trips = 0;      // Of a loop that also stores, which keeps loads from moving up.
   double loop_trips = 0;       // Of a loop that loads in each trip.
   double barriers = 0;
+};
+
+// A scatter's updates that may meet at one address.
+struct Atomics {
+  double requests = 0;
+  double target_bytes = 0;
+  bool native = true;  // Otherwise each is a compare-and-swap, repeated until it goes through.
 };
 
 enum class MatrixPass : uint8_t { kForward, kInputGradient, kFilterGradient };
@@ -109,12 +119,12 @@ struct KernelWork {
   double l1_lines = 0;         // Cache lines that the warps' loads and stores touch.
   double scattered_runs = 0;   // Contiguous runs of memory that are not next to the one before.
   double spilled_bytes = 0;    // Registers that go to memory and back.
-  double atomics = 0;
-  double atomics_per_address = 0;
+  std::optional<Atomics> atomics;
   Operations operations;
   Grid grid;
   Chain chain;
   int launches = 1;
+  bool elementwise = false;  // So that an output may take the place of an input.
   std::optional<MatrixWork> matrix;
   std::optional<TileLoop> tile_loop;
   RowWork rows;

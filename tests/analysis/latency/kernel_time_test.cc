@@ -1,0 +1,169 @@
+#include "analysis/latency/kernel_time.h"
+
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+#include <doctest/doctest.h>
+
+#include "tests/support/hlo.h"
+
+namespace hlod::latency {
+namespace {
+
+constexpr char kTimedReducer[] =
+    "add { a = f32[] parameter(0) b = f32[] parameter(1) ROOT s = f32[] add(a, b) }\n";
+
+// The time of the root of an entry that holds `instructions`.
+std::optional<KernelTime> RootTime(const std::string& instructions,
+                                   const target::Device& device = *target::DefaultGpu(),
+                                   const std::string& computations = "") {
+  const test::Hlo hlo(kTimedReducer + computations + "ENTRY e {\n" + instructions + "\n}");
+  return TimeKernel(KernelView::Of(hlo.module(), hlo.module().entry().root), device);
+}
+
+// The time of a fusion of `body` over one input.
+KernelTime FusionTime(const std::string& input, const std::string& body,
+                      const std::string& attributes = "kind=kLoop") {
+  const std::string fused = absl::StrFormat("f { p = %s parameter(0)\n%s }\n", input, body);
+  const test::Hlo alone(kTimedReducer + ("ENTRY " + fused));
+  const std::string result = ToString(alone.module().Root(alone.module().entry().id).shape());
+  return RootTime(absl::StrFormat("x = %s parameter(0) ROOT k = %s fusion(x), calls=f, %s", input,
+                                  result, attributes),
+                  *target::DefaultGpu(), fused)
+      .value();
+}
+
+std::string SquareDot(const std::string& type, const std::string& extra = "") {
+  return absl::StrFormat(
+      "a = %s[4096,4096] parameter(0) ROOT d = %s[4096,4096] dot(a, a), "
+      "lhs_contracting_dims={1}, rhs_contracting_dims={1}%s",
+      type, type, extra);
+}
+
+double TiledNegateUs(int rows, int columns, int warps) {
+  return FusionTime("f32[8192,2048]", "ROOT r = f32[8192,2048] negate(p)",
+                    absl::StrFormat(R"(kind=kCustom, backend_config={"fusion_backend_config":
+                        {"kind":"__triton","block_level_fusion_config":{"num_warps":"%d",
+                        "output_tiles":[{"sizes":["%d","%d"]}],"num_ctas":1,"num_stages":1}}})",
+                                    warps, rows, columns))
+      .us;
+}
+
+TEST_CASE("kernels come within 10% of what an H100 was measured to take") {
+  const auto near = [](double us) { return doctest::Approx(us).epsilon(0.1); };
+  CHECK(RootTime("p = f64[256,256,256] parameter(0) ROOT c = copy(p)")->us == near(87.2));
+  CHECK(RootTime(SquareDot("bf16"))->us == near(167.6));
+  CHECK(RootTime(R"(x = bf16[128,32,32,320] parameter(0) w = bf16[640,3,3,320] parameter(1)
+      ROOT c = bf16[128,32,32,640] convolution(x, w), window={size=3x3 pad=1_1x1_1},
+      dim_labels=b01f_o01i->b01f)")
+            ->us == near(618.6));
+}
+
+TEST_CASE("the limiting resource is named") {
+  CHECK(FusionTime("f32[8]", "ROOT r = negate(p)").bound == Resource::kLaunch);
+  CHECK(FusionTime("f32[67108864]", "ROOT r = negate(p)").bound == Resource::kDram);
+  CHECK(FusionTime("f32[67108864]", "a = sine(p) b = power(a, p) ROOT r = power(b, a)").bound ==
+        Resource::kVector);
+  CHECK(RootTime(SquareDot("bf16"))->bound == Resource::kMatrix);
+  CHECK(RootTime(SquareDot("f32", ", operand_precision={highest,highest}"))->bound ==
+        Resource::kVector);
+}
+
+TEST_CASE("only what is touched is traffic, in whole sectors") {
+  const KernelTime rows =
+      FusionTime("f32[4096,4096]", "ROOT r = f32[512,4096] slice(p), slice={[0:512],[0:4096]}");
+  CHECK(rows.bytes_read == 512 * 4096 * 4);
+  CHECK(rows.coalescing == 1);
+  const KernelTime strided =
+      FusionTime("f32[4096,4096]", "ROOT r = f32[4096,512] slice(p), slice={[0:4096],[0:4096:8]}");
+  CHECK(strided.bytes_read == rows.bytes_read);
+  CHECK(strided.coalescing == doctest::Approx(0.125).epsilon(0.01));
+  CHECK(strided.us > 2 * rows.us);
+}
+
+TEST_CASE("an update in place costs its window") {
+  const KernelTime update = FusionTime("f32[1024,65536]", R"(i = s32[] constant(0)
+      one = f32[] constant(1) row = f32[1,65536] broadcast(one), dimensions={}
+      ROOT r = f32[1024,65536] dynamic-update-slice(p, row, i, i))");
+  CHECK(update.bytes_written == 65536 * 4);
+  CHECK(update.bytes_read == 0);
+}
+
+TEST_CASE("tiles that are narrow, tiny or too large for the registers are slow") {
+  const double good = TiledNegateUs(2, 512, 2);
+  CHECK(TiledNegateUs(1024, 1, 8) > 4 * good);
+  CHECK(TiledNegateUs(2, 8, 1) > 4 * good);
+  CHECK(TiledNegateUs(1024, 64, 2) > 1.5 * good);
+}
+
+TEST_CASE("times scale with the device, and say what they rest on") {
+  const std::string copy = "p = f32[268435456] parameter(0) ROOT c = copy(p)";
+  const target::Device& a100 = *target::FindDevice("a100-40");
+  CHECK(RootTime(copy, a100)->us / RootTime(copy)->us ==
+        doctest::Approx(3352.32 / 1555.2).epsilon(0.08));
+  CHECK(ConfidenceFor(*target::DefaultGpu()) == Confidence::kMeasured);
+  CHECK(ConfidenceFor(a100) == Confidence::kExtrapolated);
+
+  target::Device throttled = *target::DefaultGpu();
+  throttled.calibration.dram_bytes_per_s = 1e12;
+  throttled.calibration.gemm.bf16 = 400e12;
+  CHECK(ConfidenceFor(throttled) == Confidence::kCalibrated);
+  CHECK(RootTime(copy, throttled)->us == doctest::Approx(2147).epsilon(0.05));
+  CHECK(RootTime(SquareDot("bf16"), throttled)->us == doctest::Approx(344).epsilon(0.1));
+}
+
+TEST_CASE("a call is unknown when it is opaque, or when its config does not fit its shapes") {
+  const auto call = [](const std::string& rest) {
+    return RootTime("p = f32[64,64] parameter(0) ROOT c = f32[64,64] custom-call(p, p), " + rest);
+  };
+  CHECK_FALSE(call(R"(custom_call_target="mosaic_gpu_v2")"));
+  CHECK_FALSE(call(R"(custom_call_target="__cudnn$convForward")"));
+  CHECK_FALSE(call(R"(custom_call_target="__cudnn$fmhaSoftmax", backend_config={"a":1})"));
+  CHECK_FALSE(call(R"(custom_call_target="__cublas$lt$matmul", backend_config=
+      {"gemm_backend_config":{"dot_dimension_numbers":{"lhs_contracting_dimensions":["7"]}}})"));
+  CHECK(call(R"(custom_call_target="__cublas$lt$matmul", backend_config=
+      {"gemm_backend_config":{"dot_dimension_numbers":{"lhs_contracting_dimensions":["1"]}}})")
+            ->flops == 2 * 64 * 64 * 64);
+  CHECK(call(R"(custom_call_target="mosaic_gpu_v2", backend_config=
+      "{cost_estimate_json = \"{\\\"flops\\\": 12345, \\\"bytes_accessed\\\": 678}\"}")")
+            ->flops == 12345);
+}
+
+TEST_CASE("every kind of kernel has a finite time on every device, at any size") {
+  const char* const kinds[] = {
+      "ROOT r = exponential(p)",
+      "ROOT r = f32[@,@] transpose(p), dimensions={1,0}",
+      "ROOT r = f32[@] reduce(p, z), dimensions={0}, to_apply=add",
+      "ROOT r = f32[@] reduce(p, z), dimensions={1}, to_apply=add",
+      "ROOT r = f32[@,@] dot(p, p), lhs_contracting_dims={1}, rhs_contracting_dims={0}",
+      "ROOT r = f32[@,@] sort(p), dimensions={1}, to_apply=less",
+      "ROOT r = f32[@,@] cholesky(p), lower=true",
+      "ROOT r = f32[@,@] triangular-solve(p, p), left_side=true, transpose_a=NO_TRANSPOSE",
+      "c = complex(p, p) ROOT r = c64[@,@] fft(c), fft_type=FFT, fft_length={@}",
+      "ROOT r = f32[@,@] custom-call(p), custom_call_target=\"xla.gpu.ext.cub_sort_keys\"",
+      "ROOT r = f32[@,@] custom-call(p), custom_call_target=\"__gpu$TopK\"",
+      R"(i = s32[@,1] parameter(1) ROOT r = f32[@,@] scatter(p, i, p), update_window_dims={1},
+         inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, index_vector_dim=1,
+         to_apply=add)"};
+  const std::string less =
+      "less { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = compare(a, b), direction=LT }";
+  for (const char* kind : kinds) {
+    for (const char* size : {"0", "1", "3", "1000", "100000000"}) {
+      const std::string text = absl::StrReplaceAll(
+          std::string("p = f32[@,@] parameter(0) z = f32[] constant(0) ") + kind, {{"@", size}});
+      CAPTURE(text);
+      for (const char* id : {"v100", "h100-sxm", "b200", "mi200", "cpu"}) {
+        const std::optional<KernelTime> time = RootTime(text, *target::FindDevice(id), less);
+        REQUIRE(time);
+        CHECK(std::isfinite(time->us));
+        CHECK(time->us > 0);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hlod::latency
