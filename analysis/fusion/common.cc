@@ -80,9 +80,8 @@ OpaqueInstructions::OpaqueInstructions(const Module& module, const Uses& uses)
   }
 }
 
-bool IsFusedWithin(const Uses& uses, ComputationId computation, Backend backend) {
-  return uses.role(computation) == ComputationRole::kExecuted ||
-         (backend == Backend::kCpu && uses.callers(computation).empty());
+bool IsFusedWithin(const Uses& uses, ComputationId computation) {
+  return uses.role(computation) == ComputationRole::kExecuted || uses.callers(computation).empty();
 }
 
 std::optional<Rule> RuleOf(alias::InPlaceConflict conflict) {

@@ -32,8 +32,8 @@ class OpaqueInstructions {
   PerInstruction<bool> opaque_;
 };
 
-// Whether a backend's pass works on a computation. XLA:CPU's also takes those that nothing calls.
-bool IsFusedWithin(const Uses& uses, ComputationId computation, Backend backend);
+// Whether the passes work on a computation: it is executed, or nothing calls it.
+bool IsFusedWithin(const Uses& uses, ComputationId computation);
 
 // The `in-place-*` rule for a conflict.
 std::optional<Rule> RuleOf(alias::InPlaceConflict conflict);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "analysis/fusion/common.h"
 #include "analysis/fusion/edge_table.h"
 
 namespace hlod::fusion {
@@ -21,7 +22,7 @@ std::vector<Crossing> CrossingsOf(const Module& module, const Uses& uses) {
   std::vector<Crossing> crossings;
   PerInstruction<ValueSource> sources(module.instruction_count());
   for (const Instruction& consumer : module.instructions()) {
-    if (uses.role(consumer.parent()) != ComputationRole::kExecuted) continue;
+    if (!IsFusedWithin(uses, consumer.parent())) continue;
     ValueSource& own = sources[consumer.id()];
     own = {.writer = consumer.id()};
     const bool selects = consumer.Is(Opcode::kGetTupleElement);
@@ -54,7 +55,7 @@ std::vector<Crossing> CrossingsOf(const Module& module, const Uses& uses) {
 std::vector<Kernel> WrittenKernelsOf(const Module& module, const Uses& uses) {
   std::vector<Kernel> kernels;
   for (const Instruction& fusion : module.instructions()) {
-    if (fusion.Is(Opcode::kFusion) && uses.role(fusion.parent()) == ComputationRole::kExecuted) {
+    if (fusion.Is(Opcode::kFusion) && IsFusedWithin(uses, fusion.parent())) {
       kernels.push_back(
           {.root = fusion.id(), .members = {fusion.id()}, .kind = fusion.fusion_kind()});
     }

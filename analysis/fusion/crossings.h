@@ -17,7 +17,7 @@ struct Crossing {
 // In the order of their consumers. Values that come from a parameter are left out.
 std::vector<Crossing> CrossingsOf(const Module& module, const Uses& uses);
 
-// Each fusion of an executed computation, as a kernel whose one member is itself.
+// Each fusion outside any other, as a kernel whose one member is itself.
 std::vector<Kernel> WrittenKernelsOf(const Module& module, const Uses& uses);
 
 // The one op of a fusion that only wraps it, as XLA does after fusing; otherwise `instruction`.

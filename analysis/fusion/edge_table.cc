@@ -45,13 +45,18 @@ Edge SeparateEdge(const Module& module, InstructionId producer, InstructionId co
           .round_trip_bytes = 2 * std::min(value.bytes(), INT64_MAX / 2)};
 }
 
-EdgeTable::EdgeTable(const Module& module, const Uses& uses, Backend backend) : module_(module) {
+int Informativeness(const std::optional<Refusal>& refusal) {
+  if (!refusal) return 0;
+  return refusal->cause ? 1 : 2;
+}
+
+EdgeTable::EdgeTable(const Module& module, const Uses& uses) : module_(module) {
   starts_.reserve(module.instruction_count() + 1);
   edges_.reserve(module.instruction_count() * 3 / 2);
   std::vector<InstructionId> producers;
   for (const Instruction& consumer : module.instructions()) {
     starts_.push_back(edges_.size());
-    if (!IsFusedWithin(uses, consumer.parent(), backend)) continue;
+    if (!IsFusedWithin(uses, consumer.parent())) continue;
     producers.assign(consumer.operands().begin(), consumer.operands().end());
     std::ranges::sort(producers);
     producers.erase(std::unique(producers.begin(), producers.end()), producers.end());
@@ -72,7 +77,7 @@ void EdgeTable::Separate(InstructionId producer, InstructionId consumer,
   if (edge->fused) *edge = SeparateEdge(module_, producer, consumer, module_[producer].shape());
   // What is said of a broken instruction would be a guess.
   if (module_[producer].Is(Opcode::kUnknown) || module_[consumer].Is(Opcode::kUnknown)) return;
-  if (refusal) edge->refusal = refusal;
+  if (Informativeness(refusal) >= Informativeness(edge->refusal)) edge->refusal = refusal;
 }
 
 }  // namespace hlod::fusion

@@ -17,14 +17,17 @@ bool IsExpectedBoundary(const Instruction& instruction);
 Edge SeparateEdge(const Module& module, InstructionId producer, InstructionId consumer,
                   const Shape& value);
 
+// For choosing among the refusals of one edge: a rule of its own says more than one passed on.
+int Informativeness(const std::optional<Refusal>& refusal);
+
 // Every edge of the computations that the pass works on. Each counts as fused until it is
 // separated.
 class EdgeTable {
  public:
-  EdgeTable(const Module& module, const Uses& uses, Backend backend);
+  EdgeTable(const Module& module, const Uses& uses);
 
   // Some copy of `consumer` reads `producer` from memory. Parameters are ignored. Where copies are
-  // refused for different reasons, the last one given stays.
+  // refused for different reasons, the last of the most informative stays.
   void Separate(InstructionId producer, InstructionId consumer,
                 const std::optional<Refusal>& refusal);
 

@@ -49,6 +49,9 @@ class Wording {
         return absl::StrFormat("%s writes its own output", WithArticle(Culprit(producer_)));
       case Rule::kConsumerNotFusible:
       case Rule::kOpaqueConsumer:
+        if (Culprit(consumer_) == NameOf(Opcode::kGetTupleElement)) {
+          return "it has several results, and fusion stops at a get-tuple-element";
+        }
         return absl::StrFormat("%s takes its inputs from memory", WithArticle(Culprit(consumer_)));
       case Rule::kExpensiveProducerReused:
         return absl::StrFormat("%s is costly, and each element would be computed many times",

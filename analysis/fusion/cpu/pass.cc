@@ -34,12 +34,12 @@ class InstructionFusion {
         rules_(module, readership_, may_duplicate),
         positions_(module.instruction_count(), -1),
         deleted_(module.instruction_count()),
-        edges_(module, uses, Backend::kCpu),
+        edges_(module, uses),
         budget_(module, cancellation) {}
 
   Plan Run(Basis basis) && {
     for (const Computation& computation : module_.computations()) {
-      if (IsFusedWithin(uses_, computation.id, Backend::kCpu)) Fuse(computation);
+      if (IsFusedWithin(uses_, computation.id)) Fuse(computation);
     }
     return {Backend::kCpu, basis, std::move(kernels_), std::move(edges_).Take()};
   }

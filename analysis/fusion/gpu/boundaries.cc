@@ -10,6 +10,7 @@
 
 #include "analysis/diagnostics/rule_ids.h"
 #include "analysis/fusion/crossings.h"
+#include "analysis/fusion/edge_table.h"
 #include "analysis/fusion/gpu/graph_builder.h"
 #include "analysis/fusion/gpu/multi_output.h"
 #include "analysis/fusion/gpu/queue.h"
@@ -23,16 +24,12 @@ namespace {
 struct Written {
   InstructionId producer;
   int output = 0;
-  bool fusible = false;
+  // What holds for every reader, whatever stands between.
+  std::optional<Refusal> refusal;
 };
 
-// Several parts of one fusion may read a value. The one that refuses it says most.
-int Informativeness(const std::optional<Refusal>& refusal) {
-  if (!refusal) return 0;
-  return refusal->cause ? 1 : 2;
-}
-
-// `edges` are sorted by consumer, producer and output.
+// Several parts of one fusion may read a value. `edges` are sorted by consumer, producer and
+// output.
 void Offer(std::span<Edge> edges, const Written& value, InstructionId consumer,
            const std::optional<Refusal>& refusal) {
   const auto key = [](const Edge& edge) {
@@ -52,10 +49,18 @@ void ExplainEdges(Graph& graph, std::span<Edge> edges) {
     if (node.removed) continue;
     const Instruction& owner = module[node.owner];
     Written& value = values[id];
-    value = {.producer = node.owner, .output = node.output, .fusible = node.body != nullptr};
+    value = {.producer = node.owner, .output = node.output};
+    if (node.body == nullptr) value.refusal = Refusal{Rule::kProducerNotFusible};
     if (owner.Is(Opcode::kBitcast) || owner.Is(Opcode::kGetTupleElement)) {
       value = values[graph.link(node.operands.front()).producer];
-      if (owner.Is(Opcode::kGetTupleElement)) value.output = static_cast<int>(owner.tuple_index());
+    }
+    if (owner.Is(Opcode::kGetTupleElement)) {
+      value.output = static_cast<int>(owner.tuple_index());
+      if (!value.refusal)
+        value.refusal = {.rule = Rule::kConsumerNotFusible, .culprit = owner.id()};
+    }
+    if (node.is_root && value.producer != node.owner) {
+      Offer(edges, value, node.owner, value.refusal);
     }
     const Instruction& writer = module[value.producer];
     if (writer.Is(Opcode::kParameter) || writer.Is(Opcode::kUnknown)) continue;
@@ -63,8 +68,7 @@ void ExplainEdges(Graph& graph, std::span<Edge> edges) {
     for (size_t use = 0; use < reasons.size(); ++use) {
       const InstructionId consumer = graph[graph.link(node.uses[use]).consumer].owner;
       if (module[consumer].Is(Opcode::kUnknown)) continue;
-      Offer(edges, value, consumer,
-            value.fusible ? reasons[use] : Refusal{Rule::kProducerNotFusible});
+      Offer(edges, value, consumer, value.refusal ? value.refusal : reasons[use]);
     }
   }
 }

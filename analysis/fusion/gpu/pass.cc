@@ -25,7 +25,8 @@ void RecordEdges(Graph& graph, NodeId id, EdgeTable& edges) {
   const Node& producer = graph[id];
   if (producer.value->Is(Opcode::kParameter)) return;
   const std::vector<std::optional<Refusal>> reasons = ReasonsForUses(graph, id);
-  for (size_t use = 0; use < reasons.size(); ++use) {
+  // Backwards, so that of two copies of a reader the first speaks, as in XLA's log.
+  for (size_t use = reasons.size(); use-- > 0;) {
     if (TakesConstant(graph, producer.uses[use])) continue;
     const Link& link = graph.link(producer.uses[use]);
     const Node& consumer = graph[link.consumer];
@@ -69,10 +70,10 @@ std::optional<Kernel> KernelOf(Graph& graph, const Node& node) {
 Plan RunPriorityFusion(const GpuContext& context, Basis basis) {
   Workshop workshop(context);
   GraphBuilder builder(workshop, GraphForm::kAsWritten);
-  EdgeTable edges(context.module, context.uses, Backend::kGpu);
+  EdgeTable edges(context.module, context.uses);
   std::vector<Kernel> kernels;
   for (const Computation& computation : context.module.computations()) {
-    if (!IsFusedWithin(context.uses, computation.id, Backend::kGpu)) continue;
+    if (!IsFusedWithin(context.uses, computation.id)) continue;
     Graph graph = builder.Build(computation);
     FuseByPriority(graph);
     for (NodeId id = 0; id < graph.size(); ++id) {
