@@ -10,6 +10,7 @@
 #include "analysis/diagnostics/format.h"
 #include "analysis/diagnostics/limits.h"
 #include "analysis/diagnostics/rule_ids.h"
+#include "analysis/facts/tiles.h"
 #include "analysis/syntax/foreign.h"
 #include "analysis/syntax/parse.h"
 
@@ -173,7 +174,7 @@ Diagnostics Snapshot::EngineDiagnostics() const {
 }
 
 Diagnostics Snapshot::TileDiagnostics() const {
-  return {};
+  return Gather(*this, TileDiagnosticsOf);
 }
 
 void Snapshot::Cancel() const {

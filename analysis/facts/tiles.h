@@ -22,6 +22,9 @@ const Diagnostics& TileDiagnosticsOf(const ModuleFacts& facts);
 // Null unless `id` is a Triton fusion and the target is a GPU.
 std::shared_ptr<const tiling::TileReport> TileReportOf(const ModuleFacts& facts, InstructionId id);
 
+// The time of a Triton fusion with its tile as written, comparable with the ranking's.
+std::optional<double> TiledTimeOf(const ModuleFacts& facts, InstructionId id);
+
 struct FusionTiles {
   Dims sizes;       // The tile of the root that shapes the code.
   Dims contracted;  // The k of each dot.
@@ -41,7 +44,7 @@ struct InstructionTile {
   Dims sizes;
   Dims padded_sizes;
   Dims strides;
-  // Where the tile starts in block `b`, such as "(b) -> (b floordiv 4 * 4, 0)".
+  // Where the tile starts in block `b`, such as "(b) -> ((b / 4) * 4, 0)".
   std::string offsets;
   int64_t trips = 1;  // Above 1 in a dot's loop, where `b` is block id * trips + trip.
 };

@@ -64,6 +64,15 @@ int64_t TripCount(const SymbolicKernel& kernel, const Dims& parameters, int dot)
   return TileCount(kernel.OfDot(parameters, dot), kernel.OfDot(kernel.parameter_extents, dot));
 }
 
+int64_t TripsInRegion(const SymbolicKernel& kernel, const Dims& parameters, int region) {
+  int64_t trips = 1;
+  for (; region > 0; region = kernel.regions[region].parent) {
+    const int dot = kernel.regions[region].dot;
+    if (dot >= 0) trips = SaturatingProduct(trips, TripCount(kernel, parameters, dot));
+  }
+  return trips;
+}
+
 IndexingMap BlockOffsets(const SymbolicKernel& kernel, const Dims& parameters, int access,
                          int region) {
   mlir::MLIRContext* context = kernel.context.get();

@@ -37,6 +37,7 @@ class PropagatedRules {
       report_.complete = false;
       return;
     }
+    report_.propagated = true;
     CheckOutputs(*computation);
     TiledKernel tiled = computation->Summarize(kernel_, parameters);
     if (tiled.largest_tile > kMaxTileElements) return;

@@ -23,8 +23,9 @@ struct TileReport {
   bool valid() const;
 
   TileConfig config;
-  int real_output = 0;  // The output whose tile shapes the code.
-  // Absent when there is no tile, or it cannot be propagated. An invalid tile may still have one.
+  int real_output = 0;      // The output whose tile shapes the code.
+  bool propagated = false;  // Whether the tile reaches every instruction.
+  // Present when it does, even if it is invalid, unless it is past the limit on elements.
   std::optional<TiledKernel> tiled;
   int64_t shared_bytes = 0;  // An estimate for one block, where `tiled` is present.
   std::vector<Violation> violations;

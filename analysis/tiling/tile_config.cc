@@ -1,5 +1,8 @@
 #include "analysis/tiling/tile_config.h"
 
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
 #include "analysis/ir/backend_config.h"
 #include "analysis/ir/geometry.h"
 #include "analysis/tiling/config_text.h"
@@ -90,6 +93,24 @@ TileConfig TileConfigOf(const KernelGraph& graph) {
     ReadLaunchParameters(gemm, config);
   }
   return config;
+}
+
+std::string DescribeConfig(const TileConfig& config, int real_output) {
+  const Tiling& tiling = config.tiling;
+  std::string text;
+  if (config.gemm) {
+    text = absl::StrFormat("block %d x %d, k = %d", config.gemm->m, config.gemm->n, config.gemm->k);
+  } else if (real_output < std::ssize(tiling.outputs)) {
+    text = "tile " + Abbreviate(FormatList(tiling.outputs[real_output]));
+    if (!tiling.contracted.empty() && !tiling.contracted.front().empty()) {
+      absl::StrAppendFormat(&text, ", k = %d", tiling.contracted.front().front());
+    }
+  } else {
+    return "no tile";
+  }
+  text += ", " + FormatCounted(config.num_warps, "warp");
+  if (!tiling.contracted.empty()) text += ", " + FormatCounted(config.num_stages, "stage");
+  return text;
 }
 
 }  // namespace hlod::tiling

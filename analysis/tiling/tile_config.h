@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/ir/kernel_view.h"
@@ -51,5 +52,8 @@ bool IsTritonKernel(const Instruction& instruction);
 
 TileConfig TileConfigOf(const KernelView& kernel);
 TileConfig TileConfigOf(const KernelGraph& graph);
+
+// "tile [128,64], k = 32, 4 warps, 3 stages".
+std::string DescribeConfig(const TileConfig& config, int real_output);
 
 }  // namespace hlod::tiling

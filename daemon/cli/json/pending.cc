@@ -6,7 +6,6 @@ namespace hlod::cli {
 
 [[gnu::weak]] void AddTimes(const ModuleFacts&, ModuleJson&) {}
 [[gnu::weak]] void AddSchedule(const ModuleFacts&, ModuleJson&) {}
-[[gnu::weak]] void AddTiling(const ModuleFacts&, ModuleJson&) {}
 [[gnu::weak]] void AddFusion(const ModuleFacts&, ModuleJson&) {}
 
 }  // namespace hlod::cli

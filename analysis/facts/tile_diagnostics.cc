@@ -1,0 +1,216 @@
+// Places each broken tile rule in the text, and attaches the best valid configuration as its fix.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/diagnostics/rule_ids.h"
+#include "analysis/facts/target.h"
+#include "analysis/facts/tiles.h"
+#include "analysis/facts/timing.h"
+#include "analysis/findings/finding.h"
+#include "analysis/tiling/config_edit.h"
+#include "analysis/tiling/unknown_words.h"
+
+namespace hlod {
+namespace {
+
+// A search takes milliseconds, and a generated file may have thousands of bad kernels.
+constexpr int kMaxTileSearches = 100;
+constexpr size_t kMaxCopiesNoted = 5;
+// A smaller gain is within the cost model's error.
+constexpr double kLeastTileGain = 0.25;
+
+// Fusions with the same content and configuration, in text order.
+using FusionCopies = std::vector<InstructionId>;
+
+struct TileFindings {
+  Diagnostics diagnostics;
+};
+
+class TileDiagnoser {
+ public:
+  explicit TileDiagnoser(const ModuleFacts& facts)
+      : facts_(facts), module_(facts.module()), traits_(facts.traits()) {
+    // A Triton fusion is for a GPU, whatever else the text shows.
+    traits_.backend = Backend::kGpu;
+  }
+
+  Diagnostics Run() {
+    for (const FusionCopies& copies : GroupFusions()) {
+      facts_.cancellation().Check();
+      const auto report = TileReportOf(facts_, copies.front());
+      for (const tiling::Violation& violation : report->violations) {
+        if (violation.implied || !findings::IsWanted(violation.rule, traits_, facts_.options())) {
+          continue;
+        }
+        if (tiling::IsAboutSpeed(violation.rule)) {
+          WeighSlowTile(copies, violation);
+        } else {
+          Report(copies, violation);
+        }
+      }
+    }
+    if (slow_.empty()) return std::move(diagnostics_);
+    const findings::Totals totals{.time_us = TimingOf(facts_).total_us};
+    std::ranges::move(findings::Gate(module_, slow_, totals, traits_, facts_.options()),
+                      std::back_inserter(diagnostics_));
+    return std::move(diagnostics_);
+  }
+
+ private:
+  std::vector<FusionCopies> GroupFusions() const {
+    std::vector<FusionCopies> groups;
+    std::map<uint64_t, size_t> positions;
+    for (const Instruction& instruction : module_.instructions()) {
+      if (instruction.callees().empty()) continue;
+      facts_.cancellation().Check();
+      const auto report = TileReportOf(facts_, instruction.id());
+      if (!report || report->violations.empty()) continue;
+      const auto [entry, added] =
+          positions.emplace(facts_.keys().Of(instruction.id()), groups.size());
+      if (added) groups.emplace_back();
+      groups[entry->second].push_back(instruction.id());
+    }
+    return groups;
+  }
+
+  Diagnostic Describe(InstructionId fusion, const tiling::Violation& violation) const {
+    const KernelView view = KernelView::Of(module_, fusion);
+    const tiling::KernelGraph graph(view);
+    const Span span =
+        tiling::LocateViolation(graph, TileReportOf(facts_, fusion)->config, violation);
+    Diagnostic diagnostic(violation.rule, span,
+                          tiling::WithNodeName(violation.message, graph, violation.node));
+    // The fusion engine shares one id, as a note.
+    if (tiling::Invalidates(violation.rule)) diagnostic.severity = Severity::kWarning;
+    if (violation.doubtful) diagnostic.severity = Severity::kNote;
+    if (violation.node >= 0 && !violation.note.empty()) {
+      diagnostic.notes.push_back({module_.NameSpan(graph[violation.node].id()),
+                                  tiling::WithNodeName(violation.note, graph, violation.node)});
+    }
+    return diagnostic;
+  }
+
+  void Report(const FusionCopies& copies, const tiling::Violation& violation) {
+    // The autotuner has timed what a scheduled dump holds.
+    if (violation.rule == Rule::kTmaNotApplicable && module_.header().is_scheduled()) return;
+    const bool once_per_module = violation.doubtful || violation.rule == Rule::kMultiOutputDisabled;
+    if (once_per_module && !said_.insert(violation.message).second) return;
+
+    Diagnostic diagnostic = Describe(copies.front(), violation);
+    if (copies.size() > 1 && !once_per_module) {
+      diagnostic.message += absl::StrFormat(" (%s places)", FormatCount(std::ssize(copies)));
+      for (size_t i = 1; i < std::min(copies.size(), kMaxCopiesNoted + 1); ++i) {
+        diagnostic.notes.push_back({module_.NameSpan(copies[i]), "the same happens here"});
+      }
+    }
+    if (violation.rule == Rule::kTileConfigIgnored) {
+      OfferSpelling(copies, violation, diagnostic);
+    } else if (tiling::Invalidates(violation.rule) && !violation.hopeless) {
+      OfferBestTile(copies, diagnostic);
+    }
+    diagnostics_.push_back(std::move(diagnostic));
+  }
+
+  void OfferSpelling(const FusionCopies& copies, const tiling::Violation& violation,
+                     Diagnostic& diagnostic) const {
+    Fix fix;
+    for (InstructionId fusion : copies) {
+      const tiling::UnknownWord word =
+          tiling::UnknownWordsIn(tiling::ConfigText(module_[fusion])).at(violation.place.index);
+      if (word.intended.empty()) return;
+      fix.title = absl::StrFormat("Change to '%s'", word.intended);
+      fix.replacements.push_back({module_.SpanOf(word.text), std::string(word.intended)});
+    }
+    diagnostic.fixes.push_back(std::move(fix));
+  }
+
+  // Null once this module has had its share of searches.
+  std::shared_ptr<const latency::TileRanking> Rank(InstructionId fusion) {
+    if (!searched_.contains(fusion) && searched_.size() == kMaxTileSearches) return nullptr;
+    searched_.insert(fusion);
+    return TileRankingOf(facts_, fusion);
+  }
+
+  std::string Summary(InstructionId fusion, const latency::RankedTile& tile) const {
+    return tiling::DescribeConfig(tile.config, TileReportOf(facts_, fusion)->real_output);
+  }
+
+  Fix FixFor(const FusionCopies& copies, const latency::RankedTile& best) const {
+    Fix fix{.title = "Use " + Summary(copies.front(), best)};
+    // Copies may share a body, and so the edits in it.
+    std::map<Span, std::string> edits;
+    for (InstructionId fusion : copies) {
+      const KernelView view = KernelView::Of(module_, fusion);
+      for (Replacement& edit : tiling::RewriteConfig(tiling::KernelGraph(view), best.config)) {
+        edits.emplace(edit.span, std::move(edit.text));
+      }
+    }
+    for (auto& [span, text] : edits) fix.replacements.push_back({span, std::move(text)});
+    return fix;
+  }
+
+  void OfferBestTile(const FusionCopies& copies, Diagnostic& diagnostic) {
+    const auto report = TileReportOf(facts_, copies.front());
+    if (std::ranges::any_of(report->violations, &tiling::Violation::hopeless)) return;
+    const auto ranking = Rank(copies.front());
+    if (!ranking) return;
+    if (!ranking->tiles.empty()) {
+      diagnostic.fixes.push_back(FixFor(copies, ranking->tiles.front()));
+    } else if (ranking->complete) {
+      diagnostic.message += "; no other tile works either";
+    }
+  }
+
+  // A slow tile is worth a word only if a valid one would save time that matters.
+  void WeighSlowTile(const FusionCopies& copies, const tiling::Violation& violation) {
+    const std::optional<double> time_us = TiledTimeOf(facts_, copies.front());
+    if (!time_us) return;
+    const Timing& timing = TimingOf(facts_);
+    double executions = 0;
+    for (InstructionId fusion : copies) executions += timing[fusion].executions;
+    const Thresholds& thresholds = facts_.options().thresholds;
+    const double least_us =
+        std::max(thresholds.min_time_us, thresholds.time_share * timing.total_us);
+    if (*time_us * executions < least_us) return;
+
+    const auto ranking = Rank(copies.front());
+    if (!ranking || ranking->tiles.empty() || !ranking->tiles.front().time_us) return;
+    const double gain_us = *time_us - *ranking->tiles.front().time_us;
+    if (gain_us < kLeastTileGain * *time_us) return;
+    for (InstructionId fusion : copies) {
+      const auto describe = [this, fusion, copies, violation, ranking] {
+        Diagnostic diagnostic = Describe(fusion, violation);
+        diagnostic.message += "; time lost against " + Summary(fusion, ranking->tiles.front());
+        diagnostic.fixes.push_back(FixFor(copies, ranking->tiles.front()));
+        return diagnostic;
+      };
+      slow_.push_back({.rule = violation.rule,
+                       .at = fusion,
+                       .group = facts_.keys().Of(fusion),
+                       .time_us = gain_us * timing[fusion].executions,
+                       .describe = describe});
+    }
+  }
+
+  const ModuleFacts& facts_;
+  const Module& module_;
+  ModuleTraits traits_;
+  Diagnostics diagnostics_;
+  findings::Findings slow_;
+  std::set<std::string> said_;
+  std::set<InstructionId> searched_;
+};
+
+}  // namespace
+
+const Diagnostics& TileDiagnosticsOf(const ModuleFacts& facts) {
+  const auto diagnose = [&facts] { return TileFindings{TileDiagnoser(facts).Run()}; };
+  return facts.Memo<TileFindings>(diagnose).diagnostics;
+}
+
+}  // namespace hlod
