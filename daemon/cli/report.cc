@@ -1,0 +1,62 @@
+// `hlod report`: the report page as one offline file.
+
+#include "daemon/report/report.h"
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <absl/strings/str_format.h>
+#include <llvm/Support/Error.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include "daemon/cli/command.h"
+#include "daemon/workspace/profile_overlay.h"
+
+namespace hlod::cli {
+namespace {
+
+llvm::cl::SubCommand report_command("report", "Write the report as one page that works offline");
+llvm::cl::opt<std::string> report_path(llvm::cl::Positional, llvm::cl::Required,
+                                       llvm::cl::desc("PATH"), llvm::cl::sub(report_command),
+                                       llvm::cl::cat(Flags()));
+llvm::cl::opt<std::string> report_output("o", llvm::cl::Required, llvm::cl::value_desc("FILE.html"),
+                                         llvm::cl::desc("The file to write, or - for stdout"),
+                                         llvm::cl::sub(report_command), llvm::cl::cat(Flags()));
+llvm::cl::opt<std::string> report_profile(
+    "profile", llvm::cl::value_desc("TRACE"),
+    llvm::cl::desc("A JAX profiler trace, or its folder, to show beside the estimates"),
+    llvm::cl::sub(report_command), llvm::cl::cat(Flags()));
+
+ExitStatus WriteReport(const Input& input) {
+  std::error_code missing;
+  if (std::filesystem::equivalent(input.path, report_output.getValue(), missing)) {
+    return Fail(absl::StrFormat("%s: the report would replace its own input", input.path));
+  }
+  const ModuleFacts& facts = *input.snapshot->modules().front();
+  std::optional<workspace::ProfileOverlay> overlay;
+  if (!report_profile.empty()) {
+    const auto profile = workspace::ReadProfile(report_profile.getValue());
+    auto laid_over = profile.ok() ? workspace::LayOver(*profile, facts) : profile.status();
+    if (!laid_over.ok()) return Fail(std::string(laid_over.status().message()));
+    overlay = *std::move(laid_over);
+  }
+
+  const std::string title = std::filesystem::path(input.path).filename();
+  const std::string page =
+      report::RenderPage(*input.snapshot, facts, title, overlay ? &*overlay : nullptr);
+  llvm::Error failure = llvm::writeToOutput(report_output, [&](llvm::raw_ostream& stream) {
+    stream << page;
+    return llvm::Error::success();
+  });
+  return failure ? Fail(llvm::toString(std::move(failure))) : ExitStatus::kClean;
+}
+
+ExitStatus RunReport() {
+  return WithInput(report_path, WriteReport);
+}
+
+const Command kReport(report_command, RunReport);
+
+}  // namespace
+}  // namespace hlod::cli
