@@ -97,7 +97,7 @@ void CheckWrittenOperandShapes(const Checker& check) {
                                   "wrong shape written before " + Named(check.operand(i)), text,
                                   check.shape(i), *reference.written_shape, Precision::kExact);
     error.notes.push_back(DefinitionNote(check.module(), check.operand(i)));
-    Checker::Reject(std::move(error));
+    Checker::Reject(std::move(error), check.operand(i).id());
   }
 }
 

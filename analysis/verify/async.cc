@@ -43,12 +43,6 @@ void RequireAsOnStart(const Checker& check, Attr key, bool agrees) {
   Checker::Reject(std::move(error));
 }
 
-// Whether a step carries its state through a loop, as pipelined transfers do.
-bool IsCarriedState(const Instruction& state) {
-  const Opcode opcode = state.syntax().opcode;
-  return opcode == Opcode::kGetTupleElement;
-}
-
 void CheckOutfeedShape(const Checker& check) {
   const std::string_view text = check.instruction().Text(Attr::kOutfeedShape);
   if (text.empty()) return;
@@ -148,14 +142,10 @@ void CheckTransfer(const Checker& check) {
 
 void CheckTransferDone(const Checker& check) {
   const bool is_send = check.opcode() == Opcode::kSendDone;
-  const Instruction& start = check.operand(0);
-  const Instruction& done = check.instruction();
-  if (!IsCarriedState(start)) {
+
+  // A pipelined transfer's state comes out of a loop's tuple.
+  if (check.operand(0).syntax().opcode != Opcode::kGetTupleElement) {
     RequireStart(check, is_send ? Opcode::kSend : Opcode::kRecv);
-    RequireAsOnStart(check, Attr::kChannelId,
-                     start.Integer(Attr::kChannelId, -1) == done.Integer(Attr::kChannelId, -1));
-    RequireAsOnStart(check, Attr::kIsHostTransfer,
-                     start.Flag(Attr::kIsHostTransfer) == done.Flag(Attr::kIsHostTransfer));
   }
   check.ExpectQuietly(is_send ? Token() : Shape::Tuple({StatePart(check, 0), Token()}));
 }

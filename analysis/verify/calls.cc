@@ -31,7 +31,7 @@ void RequirePassed(const Checker& check, size_t operand, size_t callee, size_t n
       absl::StrFormat("%s does not fit parameter %d of %s: %s", Named(check.operand(operand)),
                       number, Named(computation), difference.Describe()));
   error.notes.push_back(DefinitionNote(check.module(), parameter));
-  Checker::Reject(std::move(error));
+  Checker::Reject(std::move(error), check.operand(operand).id());
 }
 
 void RequireArguments(const Checker& check, size_t count) {
@@ -176,10 +176,11 @@ void CheckCustomCall(const Checker& check) {
     }
     for (size_t i = 0; i < constraints.size(); ++i) {
       if (Compatible(constraints[i].shape, check.shape(i))) continue;
-      Checker::Reject(WrongShape(check.module(), Rule::kOperandMismatch,
-                                 "wrong layout constraint for " + Named(check.operand(i)),
-                                 constraints[i].text, check.shape(i), constraints[i].shape,
-                                 Precision::kExact));
+      Checker::Reject(
+          WrongShape(check.module(), Rule::kOperandMismatch,
+                     "wrong layout constraint for " + Named(check.operand(i)), constraints[i].text,
+                     check.shape(i), constraints[i].shape, Precision::kExact),
+          check.operand(i).id());
     }
   }
   CheckOperandAliases(check);

@@ -223,8 +223,7 @@ void Checker::ExpectLike(const Shape& like, ElementType type) const {
 }
 
 void Checker::ExpectQuietly(const Shape& expected) const {
-  if (inferred_ == nullptr && !Compatible(expected, instruction_.shape())) Reject();
-  Expect(expected);
+  BeyondXla([&] { Expect(expected, Precision::kExact); });
 }
 
 std::string_view Checker::OperandText(size_t index) const {
@@ -248,8 +247,8 @@ Diagnostic Checker::Error(Rule rule, std::string_view piece, std::string message
   return {rule, Place(module_, instruction_, piece), std::move(message)};
 }
 
-void Checker::Reject(std::optional<Diagnostic> error) {
-  throw Rejection{std::move(error)};
+void Checker::Reject(std::optional<Diagnostic> error, InstructionId sole_operand) {
+  throw Rejection{std::move(error), sole_operand};
 }
 
 void Checker::RejectOperand(Rule rule, size_t index, std::string_view reason) const {

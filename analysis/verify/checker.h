@@ -23,6 +23,8 @@ namespace hlod::verify {
 // the engines could not work with.
 struct Rejection {
   std::optional<Diagnostic> error;
+  // Set when the error is about this operand alone, so that faults of others cannot be its cause.
+  InstructionId sole_operand;
 };
 
 // A set of dimension numbers; ranks are at most 64.
@@ -103,7 +105,7 @@ class Checker {
   void ExpectArray(ElementType type, std::span<const int64_t> dims) const;
   // The dimensions of the array `like`.
   void ExpectLike(const Shape& like, ElementType type) const;
-  // Where XLA discards the written shape, so that a wrong one is no error.
+  // Where XLA discards the written shape, so that a wrong one is only a warning.
   void ExpectQuietly(const Shape& expected) const;
 
   std::string_view OperandText(size_t index) const;
@@ -134,7 +136,8 @@ class Checker {
   }
   [[noreturn]] void FailOperandCount(std::string_view wanted) const;
   Diagnostic Error(Rule rule, std::string_view piece, std::string message) const;
-  [[noreturn]] static void Reject(std::optional<Diagnostic> error = std::nullopt);
+  [[noreturn]] static void Reject(std::optional<Diagnostic> error = std::nullopt,
+                                  InstructionId sole_operand = {});
 
  private:
   [[noreturn]] void RejectOperand(Rule rule, size_t index, std::string_view reason) const;

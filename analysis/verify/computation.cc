@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_format.h>
 
 #include "analysis/diagnostics/format.h"
 #include "analysis/diagnostics/rule_ids.h"
+#include "analysis/verify/async_pairs.h"
 #include "analysis/verify/report.h"
 #include "analysis/verify/verify.h"
 
@@ -55,13 +55,6 @@ void VerifySignature(const Module& module, const Computation& computation, Diagn
   found.back().notes.push_back(DefinitionNote(module, root));
 }
 
-// Whether some use may be hidden in text that could not be read.
-bool HidesUses(const Module& module, const Computation& computation) {
-  return std::ranges::any_of(computation.instructions, [&](InstructionId id) {
-    return !module[id].resolved() || IsAtFault(module[id]);
-  });
-}
-
 // Side effects may lie in callees, which are not followed here: any caller gets the benefit.
 bool MayHaveSideEffect(const Instruction& instruction) {
   const Opcode opcode = instruction.syntax().opcode;
@@ -88,81 +81,6 @@ void VerifyFusionBody(const Module& module, const Computation& body, Diagnostics
   }
 }
 
-// The step that must follow `opcode`; nothing where XLA does not insist on one.
-std::optional<Opcode> DoneOf(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::kAsyncStart:
-    case Opcode::kAsyncUpdate:
-      return Opcode::kAsyncDone;
-    case Opcode::kAllReduceStart:
-      return Opcode::kAllReduceDone;
-    case Opcode::kCollectivePermuteStart:
-      return Opcode::kCollectivePermuteDone;
-    case Opcode::kCopyStart:
-      return Opcode::kCopyDone;
-    case Opcode::kSend:
-      return Opcode::kSendDone;
-    case Opcode::kRecv:
-      return Opcode::kRecvDone;
-    default:
-      return std::nullopt;
-  }
-}
-
-bool Continues(Opcode done, Opcode user) {
-  if (done == Opcode::kAsyncDone && user == Opcode::kAsyncUpdate) return true;
-  // Transfers cross from one iteration of a loop to the next in its tuple.
-  const bool is_transfer = done == Opcode::kSendDone || done == Opcode::kRecvDone;
-  return user == done || user == Opcode::kUnknown || (is_transfer && user == Opcode::kTuple);
-}
-
-std::optional<Diagnostic> CheckUsersOfStart(const Module& module, const Instruction& start,
-                                            std::span<const InstructionId> users) {
-  const Opcode done = *DoneOf(start.syntax().opcode);
-  if (users.empty()) {
-    return Diagnostic(Rule::kBadAsyncPair, module.NameSpan(start.id()),
-                      absl::StrFormat("%s has no %s", Named(start), NameOf(done)));
-  }
-  const auto* stray = std::to_address(std::ranges::find_if(
-      users, [&](InstructionId id) { return !Continues(done, module[id].syntax().opcode); }));
-  if (stray == users.data() + users.size()) {
-    if (users.size() == 1) return std::nullopt;
-    stray = &users.back();
-  }
-  Diagnostic error(Rule::kBadAsyncPair, module.NameSpan(*stray),
-                   absl::StrFormat("%s uses %s, whose only user must be one %s",
-                                   Named(module[*stray]), Named(start), NameOf(done)));
-  error.notes.push_back(DefinitionNote(module, start));
-  return error;
-}
-
-void VerifyAsyncUsers(const Module& module, const Computation& computation,
-                      std::span<const InstructionId> steps, Diagnostics& found) {
-  absl::flat_hash_map<InstructionId, absl::InlinedVector<InstructionId, 1>> users;
-  for (const InstructionId id : steps) {
-    if (DoneOf(module[id].syntax().opcode)) users[id];
-  }
-  if (users.empty()) return;
-  for (const InstructionId id : computation.instructions) {
-    for (const InstructionId operand : module[id].operands()) {
-      const auto entry = users.find(operand);
-      if (entry == users.end()) continue;
-      if (entry->second.empty() || entry->second.back() != id) entry->second.push_back(id);
-    }
-  }
-  for (const InstructionId id : steps) {
-    const auto entry = users.find(id);
-    if (entry == users.end()) continue;
-    // A grouped transfer is finished by the asynchronous operation that wraps it.
-    const Opcode opcode = module[id].syntax().opcode;
-    if (id == computation.root && (opcode == Opcode::kSend || opcode == Opcode::kRecv)) continue;
-    std::optional<Diagnostic> error = CheckUsersOfStart(module, module[id], entry->second);
-    if (!error) continue;
-    if (!HidesUses(module, computation)) found.push_back(std::move(*error));
-    return;
-  }
-}
-
 }  // namespace
 
 void VerifyComputation(const Module& module, const Computation& computation, bool is_fusion_body,
@@ -171,7 +89,7 @@ void VerifyComputation(const Module& module, const Computation& computation, boo
   VerifyParameterNumbers(module, computation, found);
   VerifySignature(module, computation, found);
   if (is_fusion_body) VerifyFusionBody(module, computation, found);
-  if (!computation.implied) VerifyAsyncUsers(module, computation, async_steps, found);
+  if (!computation.implied) VerifyAsyncPairs(module, computation, async_steps, found);
 }
 
 }  // namespace hlod::verify

@@ -37,9 +37,9 @@ void CheckBitcast(const Checker& check) {
   const Shape& input = check.shape(0);
   const Shape& result = check.result();
   // XLA compares the sizes only once layouts are final, which the text does not tell. Engines
-  // cannot map the indices of an array to those of something that is not one.
-  if (input.is_array() != result.is_array()) Checker::Reject();
-  if ((input.element_count() == 0) != (result.element_count() == 0)) Checker::Reject();
+  // cannot map the indices of an array to those of something without elements.
+  if ((input.element_count() == 0) == (result.element_count() == 0)) return;
+  BeyondXla([&] { check.FailResult("%s cannot be viewed as %s", Show(input), Show(result)); });
 }
 
 void CheckBroadcast(const Checker& check) {

@@ -49,6 +49,12 @@ bool IsAtFault(const Instruction& instruction) {
          (instruction.syntax().opcode != Opcode::kUnknown || !instruction.resolved());
 }
 
+bool HidesUses(const Module& module, const Computation& computation) {
+  return std::ranges::any_of(computation.instructions, [&](InstructionId id) {
+    return !module[id].resolved() || IsAtFault(module[id]);
+  });
+}
+
 std::string Show(const Shape& shape) {
   return Abbreviate(ToString(shape), 120);
 }

@@ -14,6 +14,9 @@ namespace hlod::verify {
 // then not reported again.
 bool IsAtFault(const Instruction& instruction);
 
+// Whether some use may be hidden in text that could not be read.
+bool HidesUses(const Module& module, const Computation& computation);
+
 // A shape for a message, cut short when it is a long tuple.
 std::string Show(const Shape& shape);
 // "%name".

@@ -131,9 +131,9 @@ bool VerifyInstruction(const Module& module, const Instruction& instruction, Dia
     ApplyRule(check);
     CheckSharding(check);
   } catch (Rejection& rejection) {
-    if (rejection.error && !FollowsFault(module, instruction)) {
-      found.push_back(std::move(*rejection.error));
-    }
+    const bool is_echo = rejection.sole_operand.valid() ? IsAtFault(module[rejection.sole_operand])
+                                                        : FollowsFault(module, instruction);
+    if (rejection.error && !is_echo) found.push_back(std::move(*rejection.error));
     return false;
   }
   return !instruction.shape().is_unknown();

@@ -121,6 +121,18 @@ TEST_CASE("a wrong root is not blamed again on its signature, caller or header")
     ENTRY e (x: f32[4]) -> f32[4] { x = f32[4] parameter(0)  ROOT y = f32[4] call(x), to_apply=f })");
 }
 
+TEST_CASE("a fault in one operand does not hide a mistake about another") {
+  CHECK(ErrorsIn(ModuleAround("b = f32[5] negate(f32_4)  r = f32[4] add(b, s32[6] f32_6)")) ==
+        "shape-mismatch: f32[5]\noperand-mismatch: s32[6]\n");
+}
+
+TEST_CASE("received data has the shape of the recv, whatever its done says") {
+  CHECK(ErrorsIn(ModuleAround(R"(t = token[] after-all()
+      s = (f32[6], u32[], token[]) recv(t)  d = (f32[4], token[]) recv-done(s)
+      r = f32[4] get-tuple-element(d), index=0)")) ==
+        "unchecked-mistake: f32[4]\nshape-mismatch: f32[4]\n");
+}
+
 TEST_CASE("the header and the signature are held against the entry") {
   const std::string entry = "ENTRY e { x = f32[4] parameter(0)  ROOT y = f32[4] negate(x) }";
   CheckMistake("signature-mismatch",

@@ -1,0 +1,16 @@
+// Checks each asynchronous start against its users.
+
+#pragma once
+
+#include <span>
+
+#include "analysis/diagnostics/diagnostic.h"
+#include "analysis/ir/module.h"
+
+namespace hlod::verify {
+
+// `steps` are the computation's starts, updates and dones. Reports the first mistake.
+void VerifyAsyncPairs(const Module& module, const Computation& computation,
+                      std::span<const InstructionId> steps, Diagnostics& found);
+
+}  // namespace hlod::verify
