@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 namespace hlod::forecast {
 namespace {
@@ -45,19 +44,10 @@ void CopyArguments(const Module& module, const std::vector<Launch>& launches,
 
 // Whether the launch reads element `index` of the state anywhere but where it writes.
 bool ReadsNeighbours(const Module& module, const Launch& launch, size_t index) {
-  absl::flat_hash_set<InstructionId> from_state;
-  for (const InstructionId input : launch.inputs) {
-    if (IsLoopState(module, BeforeBitcasts(module, input), index)) from_state.insert(input);
-  }
-  for (const InstructionId id : launch.members) {
-    const Instruction& member = module[id];
-    if (std::ranges::none_of(member.operands(), [&](auto at) { return from_state.contains(at); })) {
-      continue;
-    }
-    if (!IsElementwise(member.opcode()) && !member.Is(Opcode::kBitcast)) return true;
-    from_state.insert(id);
-  }
-  return false;
+  return std::ranges::any_of(launch.inputs, [&](InstructionId input) {
+    return IsLoopState(module, BeforeBitcasts(module, input), index) &&
+           !ReadsInOrder(module, launch, input, /*may_reduce=*/false);
+  });
 }
 
 // A loop's state is updated in place, which a stencil or a matrix product cannot do.

@@ -134,7 +134,10 @@ class MultiOutputMerger {
     for (const InstructionId input : own.inputs) {
       const size_t maker = made_by_.at(input);
       // A reduction's result is not there until its whole kernel has finished.
-      if (maker == earlier && module_[input].shape().element_count() != loop.elements) return at;
+      if (maker == earlier && (module_[input].shape().element_count() != loop.elements ||
+                               !ReadsInOrder(module_, own, input, /*may_reduce=*/true))) {
+        return at;
+      }
       can_hoist = can_hoist && maker <= earlier;
     }
     if (!is_read_[earlier]) return Join(earlier, at);
@@ -195,6 +198,22 @@ std::vector<Launch> LaunchesOf(const Module& module, const Computation& computat
   std::erase_if(launches, [](const Launch& launch) { return launch.members.empty(); });
   DropInnerOutputs(computation, launches);
   return launches;
+}
+
+bool ReadsInOrder(const Module& module, const Launch& launch, InstructionId input,
+                  bool may_reduce) {
+  absl::flat_hash_set<InstructionId> derived = {input};
+  for (const InstructionId id : launch.members) {
+    const Instruction& member = module[id];
+    if (std::ranges::none_of(member.operands(), [&](auto at) { return derived.contains(at); }))
+      continue;
+    if (!IsElementwise(member.opcode()) && !member.Is(Opcode::kBitcast) &&
+        !(may_reduce && member.Is(Opcode::kReduce))) {
+      return false;
+    }
+    derived.insert(id);
+  }
+  return true;
 }
 
 const Instruction& BeforeBitcasts(const Module& module, InstructionId id) {

@@ -23,6 +23,9 @@ struct Launch {
 std::vector<Launch> LaunchesOf(const Module& module, const Computation& computation,
                                const fusion::Plan& plan);
 
+// Whether each element of `input` is needed only at the same position of the launch's loop.
+bool ReadsInOrder(const Module& module, const Launch& launch, InstructionId input, bool may_reduce);
+
 // The value that `id` is a free view of.
 const Instruction& BeforeBitcasts(const Module& module, InstructionId id);
 

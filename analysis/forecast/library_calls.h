@@ -2,13 +2,17 @@
 
 #pragma once
 
-#include "analysis/forecast/graph.h"
+#include "analysis/forecast/simplify.h"
 
 namespace hlod::forecast {
 
-// Transposes become layouts, and conversions, scales and biases part of the library call or of its
-// Triton fusion. Which of those two XLA picks is decided by timing, so only work that both absorb
-// cheaply is folded. What is folded is recorded in `Graph::absorbed`.
+// A library takes matrices: the batch dimensions of a dot's operand must lie together, and so must
+// the contracted ones and the rest. Puts a transpose before each operand where they do not.
+void ArrangeDotOperands(const Simplifier& make, const Instruction& dot, NodeList& operands);
+
+// Simple transposes become layouts, and conversions, scales and biases part of the library call or
+// of its Triton fusion. Which of those two XLA picks is decided by timing, so only work that both
+// absorb cheaply is folded. What is folded is recorded in `Graph::absorbed`.
 void FoldIntoLibraryCalls(Graph& graph);
 
 }  // namespace hlod::forecast

@@ -179,6 +179,9 @@ class Lowering {
     if (opcode == Opcode::kConstant && node.shape->is_scalar())
       node.value = instruction.ScalarValue();
     if (opcode == Opcode::kReduce) node.dimensions = instruction.dimensions();
+    if (opcode == Opcode::kDot) {
+      ArrangeDotOperands(Simplifier(graph, instruction.id()), instruction, node.operands);
+    }
     if (const auto trips =
             opcode == Opcode::kWhile ? executions_.TripCount(instruction.id()) : std::nullopt) {
       node.attributes = {
