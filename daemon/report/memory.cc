@@ -15,7 +15,7 @@ nlohmann::json DescribeBuffer(const ModuleFacts& facts, const NodeTable& nodes,
                               const memory::Buffer& buffer) {
   const BufferLabel label = LabelOf(facts, buffer);
   nlohmann::json described;
-  described["name"] = Abbreviate(label.name, 40);
+  described["name"] = Abbreviate(label.name);
   described["shape"] = Abbreviate(ToString(*buffer.shape));
   described["kind"] = memory::NameOf(buffer.kind);
   described["bytes"] = buffer.bytes;

@@ -10,7 +10,7 @@ import { command, docOf, isHlo, reveal, toRange } from "./ui";
 const twoDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 
 function formatTime(microseconds: number): string {
-  return microseconds < 1000
+  return microseconds < 995
     ? `~${twoDigits.format(microseconds)} us`
     : `~${twoDigits.format(microseconds / 1000)} ms`;
 }

@@ -61,9 +61,10 @@ export function table<Row>(rows: Row[], columns: Column<Row>[]): HTMLElement {
 
   function grow(count: number): void {
     for (const row of rows.slice(body.childElementCount, body.childElementCount + count)) {
-      body.append(
-        element("tr", ...columns.map((each) => element(`td${classOf(each)}`, each.cell(row)))),
-      );
+      const cells = columns.map((each) => element(`td${classOf(each)}`, each.cell(row)));
+      // A cell may be cut short.
+      for (const cell of cells) cell.title = cell.textContent;
+      body.append(element("tr", ...cells));
     }
     const left = rows.length - body.childElementCount;
     more.textContent = `${formatCount(left)} more`;

@@ -4,7 +4,8 @@ import { report } from "./data";
 
 function scaled(value: number, base: number, units: string[], digits: number): string {
   let unit = 0;
-  while (value >= base && unit < units.length - 1) {
+  // Rounding may carry a value into the next unit.
+  while (Number(value.toPrecision(digits)) >= base && unit < units.length - 1) {
     value /= base;
     unit++;
   }

@@ -54,13 +54,18 @@ function drawNode(id: NodeId, { x = 0, y = 0, width, height }: NodeLabel): SVGEl
 }
 
 function drawGraph(graph: Layout, centre: NodeId): SVGElement {
-  const { width = 0, height = 0 } = graph.graph();
+  // dagre's own size leaves out edges that bend around the outermost nodes.
+  const bends = graph.edges().flatMap((edge) => graph.edge(edge).points ?? []);
+  const left = Math.min(0, ...bends.map(({ x }) => x - padding));
+  const right = Math.max(graph.graph().width ?? 0, ...bends.map(({ x }) => x + padding));
+  const [width, height] = [right - left, graph.graph().height ?? 0];
+  const viewBox = `${left} 0 ${width} ${height}`;
   const arrow = svgElement(
     "marker",
     { id: "arrow", markerWidth: 7, markerHeight: 7, refX: 7, refY: 3.5, orient: "auto" },
     svgElement("path", { d: "M0,0L7,3.5L0,7Z" }),
   );
-  const picture = svgElement("svg", { class: "graph", width, height }, arrow);
+  const picture = svgElement("svg", { class: "graph", width, height, viewBox }, arrow);
   const labels: SVGElement[] = [];
   for (const edge of graph.edges()) {
     const { points = [], x = 0, y = 0 } = graph.edge(edge);

@@ -16,11 +16,16 @@ interface Point {
 }
 
 const mostPoints = 500;
+// Kernels below these would only stretch the axes: a copy does a little arithmetic on its indices.
+const leastIntensity = 0.01;
+const leastShareOfCostliest = 0.02;
 
 function pointsOf({ repeats }: Times): Point[] {
+  const leastUs = leastShareOfCostliest * (repeats[0]?.us ?? 0);
   return repeats.flatMap(({ kernels: [node = 0], us }) => {
     const cost = nodeAt(node).cost;
     if (!cost?.flops || !cost.bytes || !cost.us) return [];
+    if (cost.flops < leastIntensity * cost.bytes || us < leastUs) return [];
     const seconds = (cost.measuredUs ?? cost.us) * 1e-6;
     return [{ node, us, intensity: cost.flops / cost.bytes, rate: cost.flops / seconds }];
   });
@@ -36,9 +41,9 @@ function roofMarks({ ceilings, bytesPerSecond }: Times, left: number, right: num
     return [
       Plot.line(corners, { stroke: "var(--muted)" }),
       Plot.text(corners.slice(-1), {
-        text: () => `${name}, ${formatFlops(flopsPerSecond)}/s`,
-        textAnchor: "end",
-        dy: -8,
+        text: () => `${name}\n${formatFlops(flopsPerSecond)}/s`,
+        textAnchor: "start",
+        dx: 6,
       }),
     ];
   });
@@ -47,13 +52,14 @@ function roofMarks({ ceilings, bytesPerSecond }: Times, left: number, right: num
 function draw(times: Times, points: Point[], width: number): Element {
   const ridges = times.ceilings.map(({ flopsPerSecond }) => flopsPerSecond / times.bytesPerSecond);
   const intensities = [...ridges, ...points.map(({ intensity }) => intensity)];
-  const [left, right] = [Math.min(...intensities) / 2, Math.max(...intensities) * 8];
+  const [left, right] = [Math.min(...intensities) / 2, Math.max(...intensities) * 2];
   const position = { x: "intensity", y: "rate" };
   const plot = Plot.plot({
     width,
     height: 380,
     marginTop: 36,
     marginLeft: 56,
+    marginRight: 96,
     marginBottom: 38,
     grid: true,
     x: { type: "log", label: "FLOP per byte", ticks: 6, tickFormat: "~g" },
@@ -81,12 +87,12 @@ function draw(times: Times, points: Point[], width: number): Element {
 export function rooflineSection(times: Times): HTMLElement {
   const all = pointsOf(times);
   const points = all.slice(0, mostPoints);
-  if (points.length === 0) return section("roofline", "Roofline", "No kernel does arithmetic.");
+  if (points.length === 0) return section("roofline", "Roofline", "The kernels only move data.");
   const measured = points.some(({ node }) => nodeAt(node).cost?.measuredUs !== undefined);
   const note = [
     "Area is time. The slope is memory bandwidth; data in cache can put a kernel above it.",
     measured ? "Rates are measured where the profile has them." : "Rates are estimates.",
-    "Kernels that only move data are left out.",
+    "Tiny kernels, and those that only move data, are left out.",
     all.length > mostPoints ? `These are the ${formatCount(mostPoints)} costliest.` : "",
   ].join(" ");
   const chart = responsive((width) => draw(times, points, width));

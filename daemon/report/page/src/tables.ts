@@ -5,13 +5,14 @@ import { type Column, type Content, element, section, shareBar, table } from "./
 import { formatCount, formatEstimate, formatTime, shareOfTime } from "./format";
 import { nodeLink } from "./navigation";
 
-/** Blank unless every kernel of the group was measured, so that it compares with the estimate. */
+/** A lower bound when some of the group's kernels were not measured. */
 function measuredTime({ kernels }: Group): Content {
   const costs = kernels.map((id) => nodeAt(id).cost);
-  const us = costs.reduce((sum, cost) => sum + (cost?.measuredUs ?? NaN) * (cost?.runs ?? 0), 0);
-  if (Number.isNaN(us)) return "";
-  const farSlower = costs.some((cost) => cost?.farSlower);
-  return farSlower ? element("span.slow", `${formatTime(us)} slow`) : formatTime(us);
+  const us = costs.reduce((sum, cost) => sum + (cost?.measuredUs ?? 0) * (cost?.runs ?? 0), 0);
+  if (us === 0) return "";
+  const partial = costs.some((cost) => cost?.measuredUs === undefined);
+  const time = (partial ? "≥ " : "") + formatTime(us);
+  return costs.some((cost) => cost?.farSlower) ? element("span.slow", `${time} slow`) : time;
 }
 
 function timeColumns(times: Times): Column<Group>[] {

@@ -51,10 +51,20 @@ function draw(events: TimelineEvent[], width: number): Element {
     marginRight: 24,
     marginBottom: 64,
     style: { maxWidth: "none" },
-    x: { label: null, grid: true, tickFormat: (us: number) => formatTime(us, 5) },
+    x: {
+      label: null,
+      domain: [0, endUs],
+      grid: true,
+      tickFormat: (us: number) => formatTime(us, 5),
+    },
     y: { label: null, domain: lanes, tickSize: 0 },
     color: { type: "identity" },
     marks: [
+      // A loop's later iterations are not listed, and must not look like idle time.
+      Plot.barX(
+        bars.filter(({ lane }) => lane === "loops"),
+        { ...position, y: () => "compute", fill: "var(--border)" },
+      ),
       Plot.barX(bars, {
         ...position,
         fill: ({ node }: Bar) => colorOf(nodeAt(node)),
@@ -89,7 +99,9 @@ export function timelineSection(events: TimelineEvent[]): HTMLElement {
   );
   const note = [
     "One simulated run.",
-    events.some(({ lane }) => lane === "loops") ? "A loop shows its first iteration only." : "",
+    events.some(({ lane }) => lane === "loops")
+      ? "A loop shows its first iteration; the rest are grey."
+      : "",
     events.some(({ lane }) => lane === "communication") ? "" : "The module does not communicate.",
   ].join(" ");
   return section("timeline", "Timeline", note, key, responsive(redraw));
