@@ -69,7 +69,8 @@ def measure_growth(args: argparse.Namespace, scratch: Path) -> None:
             keystroke = statistics.median(session.first_diagnostics)
             figures.append((session.open_ms, session.peak_mb, keystroke))
         cells = [
-            f"{small:7.1f} -> {large:7.1f} {large / small:5.1f}x" for small, large in zip(*figures, strict=False)
+            f"{small:7.1f} -> {large:7.1f} {large / small:5.1f}x"
+            for small, large in zip(*figures, strict=True)
         ]
         print(f"  {name:<18}" + "  ".join(cells), flush=True)
 
