@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "analysis/ir/hashing.h"
 #include "analysis/ir/words.h"
 
 namespace hlod {
@@ -27,7 +28,7 @@ struct AttrTable {
   }
 
   std::vector<AttrInfo> infos;
-  absl::flat_hash_map<std::string_view, Attr> by_name;
+  absl::flat_hash_map<std::string_view, Attr, TextHasher> by_name;
 };
 
 const AttrTable& Attrs() {

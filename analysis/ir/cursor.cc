@@ -142,6 +142,8 @@ size_t Cursor::KeyOf(std::span<const std::string_view> words, std::string_view w
 
 int64_t Cursor::Integer() {
   const bool negative = Peek() == '-';
+  // Most are a dimension's index.
+  if (limit_ - at_ > 1 && IsDigit(at_[0]) && !IsWordPart(at_[1])) return *at_++ - '0';
   uint64_t magnitude = 0;
   const auto [last, error] = std::from_chars(negative ? at_ + 1 : at_, limit_, magnitude);
   if (error == std::errc::invalid_argument || (last < limit_ && *last == '.')) Fail("an integer");

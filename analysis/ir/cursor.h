@@ -51,8 +51,11 @@ class Cursor {
 
   // The next character past spaces and comments; 0 at the end, or before a new instruction.
   char Peek() {
-    if (at_ < limit_ && *at_ > ' ' && *at_ != '/') return *at_;
-    return PeekPastSpace();
+    if (at_ < limit_ && StartsToken(*at_)) return *at_;
+    if (limit_ - at_ < 2 || *at_ != ' ' || !StartsToken(at_[1])) return PeekPastSpace();
+    space_begin_ = at_;
+    space_end_ = ++at_;
+    return *at_;
   }
   const char* NextToken() {
     Peek();
@@ -136,6 +139,7 @@ class Cursor {
   void set_strings_hold_instructions(bool hold) { strings_hold_instructions_ = hold; }
 
  private:
+  static bool StartsToken(char c) { return c > ' ' && c != '/'; }
   char PeekPastSpace();
   const char* SkipComment(const char* at);
   const char* SkipEscape(const char* at) const;

@@ -1,5 +1,7 @@
 #include "analysis/ir/element_type.h"
 
+#include <llvm/ADT/StringSwitch.h>
+
 namespace hlod {
 namespace {
 
@@ -41,10 +43,11 @@ std::string_view NameOf(ElementType type) {
 }
 
 std::optional<ElementType> FindElementType(std::string_view name) {
-  for (ElementType type : kWrittenTypes) {
-    if (NameOf(type) == name) return type;
-  }
-  return std::nullopt;
+  return llvm::StringSwitch<std::optional<ElementType>>(name)
+#define HLOD_TYPE(type, text, ...) .Case(text, ElementType::type)
+#include "analysis/ir/element_type.def"
+#undef HLOD_TYPE
+      .Default(std::nullopt);
 }
 
 int BitWidth(ElementType type) {

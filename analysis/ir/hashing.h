@@ -18,6 +18,11 @@ inline uint32_t HashName(std::string_view name) {
   return static_cast<uint32_t>(HashText(name));
 }
 
+// For maps on the parser's path: Abseil hashes a `std::string_view` through `std::hash`, slowly.
+struct TextHasher {
+  size_t operator()(std::string_view text) const { return HashText(text); }
+};
+
 // One-to-one in each argument while the other is fixed. The order matters.
 inline uint64_t MixHashes(uint64_t first, uint64_t second) {
   constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;

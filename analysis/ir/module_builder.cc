@@ -6,7 +6,6 @@
 #include "analysis/ir/module_editor.h"
 
 namespace hlod {
-namespace {
 
 // An added instruction, with all that its syntax record points at.
 struct AddedInstruction {
@@ -14,8 +13,6 @@ struct AddedInstruction {
   std::vector<Attribute> attributes;
   InstructionSyntax syntax;
 };
-
-}  // namespace
 
 struct ModuleBuilder::State {
   InstructionId Append(InstructionId origin, const InstructionSyntax& syntax,

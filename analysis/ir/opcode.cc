@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "analysis/ir/hashing.h"
 #include "analysis/ir/words.h"
 
 namespace hlod {
@@ -49,7 +50,7 @@ struct OpcodeTable {
   }
 
   std::vector<OpcodeInfo> infos;
-  absl::flat_hash_map<std::string_view, Opcode> by_name;
+  absl::flat_hash_map<std::string_view, Opcode, TextHasher> by_name;
 };
 
 const OpcodeTable& Opcodes() {

@@ -22,16 +22,8 @@ constexpr bool IsLineBreak(char c) {
 constexpr bool IsWordStart(char c) {
   return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_';
 }
-
-inline bool IsWordPart(char c) {
-  static constexpr auto kTable = [] {
-    std::array<bool, 256> table{};
-    for (char ascii = 0; ascii < 127; ++ascii) {
-      table[ascii] = IsWordStart(ascii) || IsDigit(ascii) || ascii == '.' || ascii == '-';
-    }
-    return table;
-  }();
-  return kTable[static_cast<unsigned char>(c)];
+constexpr bool IsWordPart(char c) {
+  return IsWordStart(c) || IsDigit(c) || c == '.' || c == '-';
 }
 
 inline std::string_view Between(const char* begin, const char* end) {
@@ -41,29 +33,41 @@ inline const char* EndOf(std::string_view piece) {
   return piece.data() + piece.size();
 }
 
-inline const char* SkipWord(const char* at, const char* end) {
-  while (at < end && IsWordPart(*at)) ++at;
+using ByteBlock = unsigned char __attribute__((vector_size(16)));
+
+// The first position in [at, end) that matches, or `end`. The two tests must agree.
+template <typename TestBlock, typename TestByte>
+const char* FindFirst(const char* at, const char* end, TestBlock test_block, TestByte test_byte) {
+  static_assert(std::endian::native == std::endian::little);
+  for (; end - at >= 16; at += 16) {
+    ByteBlock block;
+    std::memcpy(&block, at, sizeof(block));
+    const auto hits = std::bit_cast<std::array<uint64_t, 2>>(test_block(block));
+    if (hits[0] != 0) return at + std::countr_zero(hits[0]) / 8;
+    if (hits[1] != 0) return at + 8 + std::countr_zero(hits[1]) / 8;
+  }
+  while (at < end && !test_byte(*at)) ++at;
   return at;
+}
+
+template <char... kWanted>
+const char* FindAny(const char* at, const char* end) {
+  return FindFirst(
+      at, end, [](ByteBlock block) { return ((block == kWanted) | ...); },
+      [](char c) { return ((c == kWanted) || ...); });
+}
+
+inline const char* SkipWord(const char* at, const char* end) {
+  const auto outside_word = [](ByteBlock block) {
+    const auto not_letter = (block | 32) - 'a' >= 26;
+    const auto not_digit = block - '0' >= 10;
+    return not_letter & not_digit & (block != '_') & (block != '.') & (block != '-');
+  };
+  return FindFirst(at, end, outside_word, [](char c) { return !IsWordPart(c); });
 }
 
 inline const char* SkipBlanks(const char* at, const char* end) {
   while (at < end && IsBlank(*at)) ++at;
-  return at;
-}
-
-// The first of the characters in [at, end), or `end`.
-template <char... kWanted>
-const char* FindAny(const char* at, const char* end) {
-  static_assert(std::endian::native == std::endian::little);
-  using Block = char __attribute__((vector_size(16)));
-  for (; end - at >= 16; at += 16) {
-    Block block;
-    std::memcpy(&block, at, sizeof(block));
-    const auto hits = std::bit_cast<std::array<uint64_t, 2>>(((block == kWanted) | ...));
-    if (hits[0] != 0) return at + std::countr_zero(hits[0]) / 8;
-    if (hits[1] != 0) return at + 8 + std::countr_zero(hits[1]) / 8;
-  }
-  while (at < end && ((*at != kWanted) && ...)) ++at;
   return at;
 }
 

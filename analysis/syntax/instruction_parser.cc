@@ -53,9 +53,9 @@ int32_t ReadParameterNumber(Cursor& cursor) {
 
 Draft& InstructionParser::FreshDraft(int depth) {
   cursor_.CheckNesting(depth);
-  if (depth == std::ssize(drafts_)) drafts_.emplace_back();
-  drafts_[depth].Reset();
-  return drafts_[depth];
+  if (depth == std::ssize(drafts_)) drafts_.push_back(std::make_unique<Draft>());
+  drafts_[depth]->Reset();
+  return *drafts_[depth];
 }
 
 void InstructionParser::ParseLine(int depth) {
@@ -236,9 +236,10 @@ void InstructionParser::ParseCallee(Draft& draft, Attr key, int depth) {
 
 uint32_t InstructionParser::Finish(Draft& draft, const char* begin, size_t first_problem) {
   const auto has_error = [&] {
-    return std::any_of(problems_.begin() + first_problem, problems_.end(), [](const Problem& one) {
-      return InfoOf(one.rule).severity == Severity::kError;
-    });
+    return problems_.size() > first_problem &&
+           std::any_of(problems_.begin() + first_problem, problems_.end(), [](const Problem& one) {
+             return InfoOf(one.rule).severity == Severity::kError;
+           });
   };
   draft.syntax.text = cursor_.Since(begin);
   if (!has_error()) CheckForm(cursor_, draft);
@@ -251,7 +252,7 @@ uint32_t InstructionParser::Finish(Draft& draft, const char* begin, size_t first
 }
 
 void InstructionParser::AddBroken(size_t first_item, std::string_view text) {
-  Draft& draft = drafts_.front();
+  Draft& draft = *drafts_.front();
   const auto inside = [&](std::string_view piece) {
     return piece.data() != nullptr && EndOf(piece) <= EndOf(text);
   };

@@ -2,7 +2,8 @@
 
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <vector>
 
 #include "analysis/syntax/chunk_writer.h"
 #include "analysis/syntax/draft.h"
@@ -37,7 +38,7 @@ class InstructionParser {
   std::vector<Problem>& problems_;
   ShapePool& shapes_;
   ChunkWriter& writer_;
-  std::deque<Draft> drafts_;  // One for each level of nesting.
+  std::vector<std::unique_ptr<Draft>> drafts_;  // One for each level of nesting.
   bool ran_out_ = false;
 };
 

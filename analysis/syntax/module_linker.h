@@ -11,6 +11,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "analysis/ir/hashing.h"
 #include "analysis/syntax/chunk.h"
 #include "analysis/syntax/inputs.h"
 #include "analysis/syntax/link.h"
@@ -68,7 +69,7 @@ class ModuleLinker {
   std::shared_ptr<Outline> outline_ = std::make_shared<Outline>();
   std::deque<Scope> scopes_;  // Kept for reuse when closed.
   size_t open_scopes_ = 0;
-  absl::flat_hash_map<std::string_view, ComputationId> computations_;
+  absl::flat_hash_map<std::string_view, ComputationId, TextHasher> computations_;
   std::vector<int> call_depths_;  // For each computation.
   ComputationId entry_;
   ComputationId last_named_;

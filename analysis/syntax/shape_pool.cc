@@ -7,7 +7,11 @@ namespace {
 
 // A guess at the extent of the shape at `at`, which is right for what XLA prints.
 std::string_view GuessShapeText(const char* at, const char* end) {
-  if (at == end || *at != '(') return Between(at, FindAny<' ', '\n'>(at, end));
+  if (at == end || *at != '(') {
+    const char* last = FindAny<']', '\n'>(at, end);
+    if (end - last > 1 && last[1] == '{') last = FindAny<'}', '\n'>(last, end);
+    return last == end || *last == '\n' ? std::string_view() : Between(at, last + 1);
+  }
   int depth = 0;
   for (const char* next = at; (next = FindAny<'(', ')', '\n'>(next, end)) < end; ++next) {
     if (*next == '\n') break;
@@ -21,7 +25,8 @@ std::string_view GuessShapeText(const char* at, const char* end) {
 bool IsWholeShape(std::string_view text, const char* end) {
   if (!text.ends_with(']')) return !text.empty();
   const char* next = SkipBlanks(EndOf(text), end);
-  return next < end && (IsWordStart(*next) || *next == '%');
+  if (Between(next, end).starts_with("{\n ")) return StartsInstruction(next + 2, end);
+  return next < end && (IsWordStart(*next) || *next == '%' || *next == ',' || *next == ')');
 }
 
 }  // namespace

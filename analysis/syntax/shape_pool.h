@@ -8,6 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "analysis/ir/cursor.h"
+#include "analysis/ir/hashing.h"
 
 namespace hlod::syntax {
 
@@ -20,7 +21,7 @@ class ShapePool {
 
  private:
   std::deque<Shape> shapes_;
-  absl::flat_hash_map<std::string_view, const Shape*> by_text_;
+  absl::flat_hash_map<std::string_view, const Shape*, TextHasher> by_text_;
 };
 
 }  // namespace hlod::syntax
