@@ -132,7 +132,10 @@ class ItemParser {
 
   std::string_view ReadUnreservedName(std::string_view what) {
     const std::string_view word = cursor_.PeekWord();
-    if (word == "ENTRY" || word == "ROOT" || FindElementType(word)) cursor_.Fail(what);
+    if (word == "ENTRY" || word == "ROOT") cursor_.Fail(what);
+    if (FindElementType(word)) {
+      cursor_.Report({Rule::kSyntaxError, word, "an element type is a name only after '%'"});
+    }
     return cursor_.Name(what);
   }
 

@@ -76,9 +76,9 @@ TEST_CASE("a test file holds several modules") {
 }
 
 TEST_CASE("calls past the limit on depth are cut with one error") {
-  std::string text = "f0 { x = f32[] constant(1) }\n";
+  std::string text = "g0 { x = f32[] constant(1) }\n";
   for (int i = 1; i < 2500; ++i) {
-    text += absl::StrFormat("f%d { x = f32[] call(), to_apply=f%d }\n", i, i - 1);
+    text += absl::StrFormat("g%d { x = f32[] call(), to_apply=g%d }\n", i, i - 1);
   }
   CHECK_NOTHROW(ExpectRules(text, "limit-exceeded")->EngineDiagnostics());
 }
