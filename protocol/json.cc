@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <span>
 
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
+
 namespace hlod::protocol {
 namespace {
 
@@ -13,15 +16,39 @@ void SetDocumentation(Json& json, const MarkupContent& text) {
   if (!text.value.empty()) json["documentation"] = text.markdown ? Json(text) : Json(text.value);
 }
 
-void AppendFlat(const std::vector<DocumentSymbol>& symbols, const std::string& uri,
-                const std::string& container, Json& list) {
+std::string RangeAsText(const Range& range) {
+  return absl::StrFormat(R"({"start":{"line":%d,"character":%d},"end":{"line":%d,"character":%d}})",
+                         range.start.line, range.start.character, range.end.line,
+                         range.end.character);
+}
+
+// Leaves the object open.
+void AppendSymbolHead(const DocumentSymbol& symbol, std::string& list) {
+  absl::StrAppendFormat(&list, R"(%s{"name":%s,"kind":%d)", list.back() == '[' ? "" : ",",
+                        WriteJson(symbol.name), static_cast<int>(symbol.kind));
+}
+
+void AppendSymbolTree(const std::vector<DocumentSymbol>& symbols, std::string& text) {
+  text += '[';
   for (const DocumentSymbol& symbol : symbols) {
-    Json& json = list.emplace_back();
-    json["name"] = symbol.name;
-    json["kind"] = symbol.kind;
-    json["location"] = Location{uri, symbol.range};
-    if (!container.empty()) json["containerName"] = container;
-    AppendFlat(symbol.children, uri, symbol.name, list);
+    AppendSymbolHead(symbol, text);
+    absl::StrAppendFormat(&text, R"(,"detail":%s,"range":%s,"selectionRange":%s,"children":)",
+                          WriteJson(symbol.detail), RangeAsText(symbol.range),
+                          RangeAsText(symbol.selection_range));
+    AppendSymbolTree(symbol.children, text);
+    text += '}';
+  }
+  text += ']';
+}
+
+// `uri` and `container` are JSON already.
+void AppendFlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri,
+                       const std::string& container, std::string& list) {
+  for (const DocumentSymbol& symbol : symbols) {
+    AppendSymbolHead(symbol, list);
+    absl::StrAppendFormat(&list, R"(,"containerName":%s,"location":{"uri":%s,"range":%s}})",
+                          container, uri, RangeAsText(symbol.range));
+    AppendFlatSymbols(symbol.children, uri, WriteJson(symbol.name), list);
   }
 }
 
@@ -94,15 +121,6 @@ void to_json(Json& json, const PreparedRename& value) {
   json["placeholder"] = value.placeholder;
 }
 
-void to_json(Json& json, const DocumentSymbol& value) {
-  json["name"] = value.name;
-  if (!value.detail.empty()) json["detail"] = value.detail;
-  json["kind"] = value.kind;
-  json["range"] = value.range;
-  json["selectionRange"] = value.selection_range;
-  if (!value.children.empty()) json["children"] = value.children;
-}
-
 void to_json(Json& json, const FoldingRange& value) {
   json["startLine"] = value.start_line;
   json["endLine"] = value.end_line;
@@ -139,10 +157,6 @@ void to_json(Json& json, const OutgoingCall& value) {
 void to_json(Json& json, const SemanticTokensLegend& value) {
   json["tokenTypes"] = value.token_types;
   json["tokenModifiers"] = value.token_modifiers;
-}
-
-void to_json(Json& json, const SemanticTokens& value) {
-  json["data"] = value.data;
 }
 
 void to_json(Json& json, const CompletionItem& value) {
@@ -234,13 +248,25 @@ void to_json(Json& json, const SourceLineCost& value) {
   json["kernels"] = value.kernels;
 }
 
-Json FlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri) {
-  Json list = Json::array();
-  AppendFlat(symbols, uri, "", list);
-  return list;
+std::string WriteSymbols(const std::vector<DocumentSymbol>& symbols) {
+  std::string text;
+  AppendSymbolTree(symbols, text);
+  return text;
 }
 
-Json TokenEdits(const SemanticTokens& before, const SemanticTokens& after) {
+std::string WriteFlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri) {
+  std::string list = "[";
+  AppendFlatSymbols(symbols, WriteJson(uri), WriteJson(""), list);
+  return list + "]";
+}
+
+std::string WriteTokens(const SemanticTokens& tokens, std::optional<int64_t> result_id) {
+  const std::string id = result_id ? absl::StrFormat(R"("resultId":"%d",)", *result_id) : "";
+  return absl::StrFormat(R"({%s"data":[%s]})", id, absl::StrJoin(tokens.data, ","));
+}
+
+std::string WriteTokenDelta(const SemanticTokens& before, const SemanticTokens& after,
+                            int64_t result_id) {
   // Tokens are relative to their neighbour, so an edit leaves all but a short run as they were.
   constexpr size_t kNumbersPerToken = 5;
   std::span<const uint32_t> removed = before.data;
@@ -254,12 +280,9 @@ Json TokenEdits(const SemanticTokens& before, const SemanticTokens& after) {
       removed.rbegin();
   tail -= tail % kNumbersPerToken;
 
-  Json edits = Json::array();
-  if (removed.size() == tail && added.size() == tail) return edits;
-  edits[0]["start"] = start;
-  edits[0]["deleteCount"] = removed.size() - tail;
-  edits[0]["data"] = std::vector<uint32_t>(added.begin(), added.end() - tail);
-  return edits;
+  return absl::StrFormat(R"({"resultId":"%d","edits":[{"start":%d,"deleteCount":%d,"data":[%s]}]})",
+                         result_id, start, removed.size() - tail,
+                         absl::StrJoin(added.first(added.size() - tail), ","));
 }
 
 }  // namespace hlod::protocol

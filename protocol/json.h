@@ -24,14 +24,12 @@ void to_json(Json& json, const Hover& value);
 void to_json(Json& json, const InlayHint& value);
 void to_json(Json& json, const DocumentHighlight& value);
 void to_json(Json& json, const PreparedRename& value);
-void to_json(Json& json, const DocumentSymbol& value);
 void to_json(Json& json, const FoldingRange& value);
 void to_json(Json& json, const SelectionRange& value);
 void to_json(Json& json, const CallHierarchyItem& value);
 void to_json(Json& json, const IncomingCall& value);
 void to_json(Json& json, const OutgoingCall& value);
 void to_json(Json& json, const SemanticTokensLegend& value);
-void to_json(Json& json, const SemanticTokens& value);
 void to_json(Json& json, const CompletionItem& value);
 void to_json(Json& json, const CompletionList& value);
 void to_json(Json& json, const ParameterInformation& value);
@@ -51,10 +49,23 @@ Json OrNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json(nullptr);
 }
 
-// `SymbolInformation[]`, for a client without hierarchical symbols.
-Json FlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri);
+// What grows with the document is written straight as text: a tree of JSON values would take many
+// times the memory.
 
-// The `SemanticTokensEdit[]` that turn `before` into `after`.
-Json TokenEdits(const SemanticTokens& before, const SemanticTokens& after);
+template <typename T>
+std::string WriteList(const std::vector<T>& items) {
+  std::string text = "[";
+  for (const T& item : items) text += (text.size() > 1 ? "," : "") + WriteJson(item);
+  return text + "]";
+}
+
+std::string WriteSymbols(const std::vector<DocumentSymbol>& symbols);
+// `SymbolInformation[]`, for a client without hierarchical symbols.
+std::string WriteFlatSymbols(const std::vector<DocumentSymbol>& symbols, const std::string& uri);
+
+std::string WriteTokens(const SemanticTokens& tokens, std::optional<int64_t> result_id);
+// The edits that turn `before` into `after`.
+std::string WriteTokenDelta(const SemanticTokens& before, const SemanticTokens& after,
+                            int64_t result_id);
 
 }  // namespace hlod::protocol

@@ -86,9 +86,8 @@ std::string WriteNotification(std::string_view method, const Json& params) {
                          WriteJson(params));
 }
 
-std::string WriteResult(const Json& id, const Json& result) {
-  return absl::StrFormat(R"({"jsonrpc":"2.0","id":%s,"result":%s})", WriteJson(id),
-                         WriteJson(result));
+std::string WriteResult(const Json& id, std::string_view result) {
+  return absl::StrFormat(R"({"jsonrpc":"2.0","id":%s,"result":%s})", WriteJson(id), result);
 }
 
 std::string WriteError(const Json& id, ErrorCode code, std::string_view message) {

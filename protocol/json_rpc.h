@@ -57,7 +57,8 @@ Message ParseMessage(std::string_view body);
 std::string WriteJson(const Json& value);
 std::string WriteRequest(const Json& id, std::string_view method, const Json& params);
 std::string WriteNotification(std::string_view method, const Json& params);
-std::string WriteResult(const Json& id, const Json& result);
+// `result` is JSON text already.
+std::string WriteResult(const Json& id, std::string_view result);
 std::string WriteError(const Json& id, ErrorCode code, std::string_view message);
 
 }  // namespace hlod::protocol

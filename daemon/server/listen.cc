@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 #include <map>
+#include <tuple>
 
 #include <absl/strings/str_format.h>
 #include <boost/asio/executor_work_guard.hpp>
@@ -33,7 +34,7 @@ absl::Status MakeRoomForSocket(boost::asio::io_context& io, const std::string& p
     return absl::AlreadyExistsError(path + " exists and is not a socket");
   }
   boost::system::error_code error;
-  UnixSocket::socket(io).connect(path, error);
+  std::ignore = UnixSocket::socket(io).connect(path, error);
   if (!error) return absl::AlreadyExistsError("a server is already listening on " + path);
   if (error != boost::asio::error::connection_refused) {
     return absl::AlreadyExistsError(absl::StrFormat("%s is in use: %s", path, error.message()));
@@ -48,7 +49,7 @@ UnixSocket::acceptor BindForOwnerOnly(boost::asio::io_context& io, const std::st
   // The file must be born private: a later `chmod` would leave a moment for others to connect.
   const mode_t usual_mask = umask(S_IXUSR | S_IRWXG | S_IRWXO);
   boost::system::error_code error;
-  acceptor.bind(endpoint, error);
+  std::ignore = acceptor.bind(endpoint, error);
   umask(usual_mask);
   if (error) throw boost::system::system_error(error);
   acceptor.listen();
@@ -128,7 +129,7 @@ absl::StatusOr<int> Listen(const std::string& socket_path) {
   std::signal(SIGPIPE, SIG_IGN);
   boost::asio::io_context io;
   try {
-    const absl::Status room = MakeRoomForSocket(io, socket_path);
+    absl::Status room = MakeRoomForSocket(io, socket_path);
     if (!room.ok()) return room;
     Daemon daemon(io, socket_path);
     Log("listening on " + socket_path);

@@ -38,94 +38,104 @@ protocol::Range RangeIn(const Json& params) {
 }
 
 template <typename T>
-Json Written(const T& value) {
-  return value;
+std::string Written(const T& value) {
+  return protocol::WriteJson(value);
 }
 template <typename T>
-Json Written(const std::optional<T>& value) {
-  return protocol::OrNull(value);
+std::string Written(const std::vector<T>& values) {
+  return protocol::WriteList(values);
 }
 template <typename T>
-Json Written(const absl::StatusOr<T>& value) {
-  return ValueOrRefuse(value);
+std::string Written(const std::optional<T>& value) {
+  return value ? Written(*value) : "null";
+}
+template <typename T>
+std::string Written(const absl::StatusOr<T>& value) {
+  return Written(ValueOrRefuse(value));
+}
+std::string Written(const protocol::SemanticTokens& tokens) {
+  return protocol::WriteTokens(tokens, std::nullopt);
 }
 
 template <auto kFeature>
-Json OfDocument(const DocumentView& document, const Json& /*params*/) {
+std::string OfDocument(const DocumentView& document, const Json& /*params*/) {
   return Written(kFeature(document.context()));
 }
 
 template <auto kFeature>
-Json AtPosition(const DocumentView& document, const Json& params) {
+std::string AtPosition(const DocumentView& document, const Json& params) {
   return Written(kFeature(document.context(), PositionIn(params)));
 }
 
 template <auto kFeature>
-Json InRange(const DocumentView& document, const Json& params) {
+std::string InRange(const DocumentView& document, const Json& params) {
   return Written(kFeature(document.context(), RangeIn(params)));
 }
 
+template <auto kServe>
+std::string AsText(const DocumentView& document, const Json& params) {
+  return Written(kServe(document, params));
+}
+
 template <auto kFeature>
-Json OfItem(const DocumentView& document, const Json& params) {
+std::string OfItem(const DocumentView& document, const Json& params) {
   const Json& item = protocol::Field(params, "item");
   const protocol::CallHierarchyItem caller = {
       .name = protocol::StringField(item, "name"),
       .uri = document.uri,
       .range = RangeIn(item),
       .selection_range = protocol::ReadRange(protocol::Field(item, "selectionRange"))};
-  return kFeature(document.context(), caller);
+  return Written(kFeature(document.context(), caller));
 }
 
-Json ServeReferences(const DocumentView& document, const Json& params) {
+std::string ServeReferences(const DocumentView& document, const Json& params) {
   const Json& context = protocol::OptionalField(params, "context");
   const Json& with_declaration = protocol::OptionalField(context, "includeDeclaration");
-  return features::References(document.context(), PositionIn(params),
-                              with_declaration.is_boolean() && with_declaration.get<bool>());
+  return Written(
+      features::References(document.context(), PositionIn(params),
+                           with_declaration.is_boolean() && with_declaration.get<bool>()));
 }
 
 // An instruction is declared by the Python that made it. Every editor has a key for this request.
-Json ServeDeclaration(const DocumentView& document, const Json& params) {
+std::string ServeDeclaration(const DocumentView& document, const Json& params) {
   Json locations = Json::array();
   for (const auto& source : features::SourceLocations(document.context(), PositionIn(params))) {
     if (source.location) locations.push_back(*source.location);
   }
-  return locations;
+  return Written(locations);
 }
 
-Json ServeRename(const DocumentView& document, const Json& params) {
+std::string ServeRename(const DocumentView& document, const Json& params) {
   return Written(features::Rename(document.context(), PositionIn(params),
                                   protocol::StringField(params, "newName")));
 }
 
-Json ServeSymbols(const DocumentView& document, const Json& /*params*/) {
+std::string ServeSymbols(const DocumentView& document, const Json& /*params*/) {
   const auto symbols = features::DocumentSymbols(document.context());
-  if (document.capabilities.hierarchical_symbols) return symbols;
-  return protocol::FlatSymbols(symbols, document.uri);
+  if (document.capabilities.hierarchical_symbols) return protocol::WriteSymbols(symbols);
+  return protocol::WriteFlatSymbols(symbols, document.uri);
 }
 
-Json ServeSelectionRanges(const DocumentView& document, const Json& params) {
+std::string ServeSelectionRanges(const DocumentView& document, const Json& params) {
   Json ranges = Json::array();
   for (const Json& position : protocol::ArrayField(params, "positions")) {
     ranges.push_back(
         features::SelectionRangeAt(document.context(), protocol::ReadPosition(position)));
   }
-  return ranges;
+  return Written(ranges);
 }
 
 // Serves both `full` and `full/delta`: without a known previous result, the answer is whole.
-Json ServeTokens(const DocumentView& document, const Json& params) {
+std::string ServeTokens(const DocumentView& document, const Json& params) {
   protocol::SemanticTokens tokens = features::SemanticTokens(document.context(), std::nullopt);
   SentTokens& sent = *document.sent_tokens;
   const std::lock_guard lock(sent.mutex);
-  Json result;
-  if (protocol::OptionalField(params, "previousResultId") == std::to_string(sent.id)) {
-    result["edits"] = protocol::TokenEdits(sent.tokens, tokens);
-  } else {
-    result = tokens;
-  }
-  sent.tokens = std::move(tokens);
-  result["resultId"] = std::to_string(++sent.id);
-  return result;
+  const bool follows =
+      protocol::OptionalField(params, "previousResultId") == std::to_string(sent.id);
+  ++sent.id;
+  const protocol::SemanticTokens previous = std::exchange(sent.tokens, std::move(tokens));
+  return follows ? protocol::WriteTokenDelta(previous, sent.tokens, sent.id)
+                 : protocol::WriteTokens(sent.tokens, sent.id);
 }
 
 // Kinds are hierarchical: asking for "refactor" also asks for "refactor.extract".
@@ -135,7 +145,7 @@ bool IsAskedFor(const protocol::CodeAction& action, const Json& kinds) {
   });
 }
 
-Json ServeCodeActions(const DocumentView& document, const Json& params) {
+std::string ServeCodeActions(const DocumentView& document, const Json& params) {
   const Json& kinds = protocol::OptionalField(protocol::OptionalField(params, "context"), "only");
   Json actions = Json::array();
   for (const protocol::CodeAction& action :
@@ -147,7 +157,7 @@ Json ServeCodeActions(const DocumentView& document, const Json& params) {
       actions.push_back(*action.command);
     }
   }
-  return actions;
+  return Written(actions);
 }
 
 constexpr Method Quick(std::string_view name, decltype(Method::serve) serve,
@@ -185,8 +195,8 @@ constexpr Method kMethods[] = {
     Bulk("hlod/sourceLocations", AtPosition<features::SourceLocations>),
     Bulk("hlod/kernelMembers", AtPosition<features::KernelMembers>, Needs::kAnyAnalysis),
     Bulk("hlod/sourceCosts", OfDocument<features::SourceCosts>, Needs::kCurrentAnalysis),
-    Bulk("hlod/compare", ServeComparison, Needs::kCurrentAnalysis),
-    Bulk("hlod/report", ServeReport, Needs::kCurrentAnalysis),
+    Bulk("hlod/compare", AsText<ServeComparison>, Needs::kCurrentAnalysis),
+    Bulk("hlod/report", AsText<ServeReport>, Needs::kCurrentAnalysis),
 };
 
 }  // namespace

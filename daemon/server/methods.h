@@ -19,7 +19,8 @@ struct Method {
   std::string_view name;
   Needs needs;
   Lane lane;
-  protocol::Json (*serve)(const DocumentView& document, const protocol::Json& params);
+  // Returns the result as JSON text.
+  std::string (*serve)(const DocumentView& document, const protocol::Json& params);
 };
 
 // Null when there is none.

@@ -10,8 +10,8 @@ namespace hlod::server {
 Request::Request(protocol::Message message, std::shared_ptr<Transport> transport)
     : message_(std::move(message)), transport_(std::move(transport)) {}
 
-void Request::Answer(const protocol::Json& result) {
-  std::string body = protocol::WriteResult(message_.id, result);
+void Request::AnswerWithText(std::string_view json) {
+  std::string body = protocol::WriteResult(message_.id, json);
   if (!answered_.exchange(true)) transport_->Send(std::move(body));
 }
 

@@ -24,7 +24,8 @@ class Request {
   const std::string& method() const { return message_.method; }
   const protocol::Json& params() const { return message_.params; }
 
-  void Answer(const protocol::Json& result);
+  void Answer(const protocol::Json& result) { AnswerWithText(protocol::WriteJson(result)); }
+  void AnswerWithText(std::string_view json);
   void Fail(protocol::ErrorCode code, std::string_view message);
   // Runs `step` unless the request has been answered. An exception from it fails the request.
   void Try(const std::function<void()>& step);

@@ -143,7 +143,7 @@ const std::shared_ptr<LiveDocument>& Workbench::DocumentFor(const Json& params) 
 
 void Workbench::Serve(const Method& method, const std::shared_ptr<Request>& request) {
   const auto answer = [&method, request](const DocumentView& view) {
-    request->Try([&] { request->Answer(method.serve(view, request->params())); });
+    request->Try([&] { request->AnswerWithText(method.serve(view, request->params())); });
   };
   LiveDocument& document = *DocumentFor(request->params());
   if (method.lane == Lane::kQuick) {

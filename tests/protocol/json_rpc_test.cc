@@ -38,7 +38,7 @@ TEST_CASE("nesting is limited, but brackets in strings do not nest") {
 }
 
 TEST_CASE("text cut inside a character is still written as JSON") {
-  CHECK(Json::parse(WriteResult(1, "a\xc3"))["result"] == "a\xEF\xBF\xBD");
+  CHECK(Json::parse(WriteJson("a\xc3")) == "a\xEF\xBF\xBD");
 }
 
 TEST_CASE("a request without parameters has no params member") {

@@ -18,7 +18,8 @@ TEST_CASE("token edits turn the old tokens into the new, in whole tokens") {
     const SemanticTokens before = some_tokens();
     const SemanticTokens after = some_tokens();
     std::vector<uint32_t> data = before.data;
-    for (const Json& edit : TokenEdits(before, after)) {
+    const Json delta = Json::parse(WriteTokenDelta(before, after, 1));
+    for (const Json& edit : delta["edits"]) {
       const int start = edit["start"];
       const int removed = edit["deleteCount"];
       const std::vector<uint32_t> added = edit["data"];
@@ -37,9 +38,16 @@ TEST_CASE("a selection range links to the ranges around it") {
   CHECK_FALSE(json["parent"].contains("parent"));
 }
 
-TEST_CASE("flat symbols name their container") {
-  const Json list = FlatSymbols({{.name = "main", .children = {{.name = "x"}}}}, "file:///a");
-  REQUIRE(list.size() == 2);
+TEST_CASE("symbols are written as a tree, or flat with their container") {
+  const std::vector<DocumentSymbol> symbols = {
+      {.name = "main", .children = {{.name = "x\"", .range = {{1, 2}, {3, 4}}}}}, {.name = "next"}};
+  const Json tree = Json::parse(WriteSymbols(symbols));
+  CHECK(tree.size() == 2);
+  CHECK(tree[0]["children"][0]["name"] == "x\"");
+  CHECK(tree[0]["children"][0]["range"] == Json(symbols[0].children[0].range));
+
+  const Json list = Json::parse(WriteFlatSymbols(symbols, "file:///a"));
+  REQUIRE(list.size() == 3);
   CHECK(list[1]["containerName"] == "main");
   CHECK(list[1]["location"]["uri"] == "file:///a");
 }
