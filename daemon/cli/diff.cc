@@ -1,0 +1,125 @@
+// `hlod diff`: what changed between two modules, or from pass to pass in a dump folder.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include <absl/strings/str_format.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "daemon/cli/command.h"
+#include "daemon/cli/diff_output.h"
+#include "daemon/features/comparison.h"
+
+namespace hlod::cli {
+namespace {
+
+enum class DiffFormat : uint8_t { kText, kJson };
+
+llvm::cl::SubCommand diff_command("diff",
+                                  "Show what changed between two modules, or from pass to pass");
+llvm::cl::list<std::string> diff_paths(llvm::cl::Positional, llvm::cl::sub(diff_command),
+                                       llvm::cl::cat(Flags()), llvm::cl::desc("OLD NEW | FOLDER"));
+llvm::cl::opt<std::string> diff_fail_above(
+    "fail-above", llvm::cl::sub(diff_command), llvm::cl::cat(Flags()),
+    llvm::cl::value_desc("PERCENT"),
+    llvm::cl::desc("Exit with 1 when the time or the peak memory grew by more than this"));
+llvm::cl::opt<unsigned> diff_top("top", llvm::cl::sub(diff_command), llvm::cl::cat(Flags()),
+                                 llvm::cl::value_desc("N"), llvm::cl::init(20),
+                                 llvm::cl::desc("How many changes to list (20)"));
+llvm::cl::opt<DiffFormat> diff_format(
+    "format", llvm::cl::sub(diff_command), llvm::cl::cat(Flags()), llvm::cl::desc("How to print"),
+    llvm::cl::values(clEnumValN(DiffFormat::kText, "text", "Tables (the default)"),
+                     clEnumValN(DiffFormat::kJson, "json", "One object, with unrounded numbers")));
+
+// "5" and "5%" are the same.
+std::optional<double> ReadPercent(llvm::StringRef text) {
+  text.consume_back("%");
+  double percent = 0;
+  const bool read = !text.empty() && llvm::to_float(text, percent);
+  return read && std::isfinite(percent) && percent >= 0 ? std::optional(percent) : std::nullopt;
+}
+
+// Says on standard error when the figure grew too much, or when it cannot be judged.
+bool GrewTooMuch(const char* figure, std::optional<double> before, std::optional<double> after,
+                 double percent) {
+  if (!before || !after) {
+    std::fprintf(stderr, "hlod: the %s is unknown, so --fail-above does not check it\n", figure);
+    return false;
+  }
+  // The same kernels in another order add up to a slightly different sum.
+  constexpr double kRounding = 1e-9;
+  if (*after <= *before * (1 + percent / 100 + kRounding)) return false;
+  std::fprintf(stderr, "hlod: the %s grew by more than %g%%: %s\n", figure, percent,
+               features::FormatGrowth(before, after).c_str());
+  return true;
+}
+
+ExitStatus JudgeGrowth(const CostTotals& before, const CostTotals& after, double percent) {
+  if (!(before.time_us && after.time_us) && !(before.peak_bytes && after.peak_bytes)) {
+    return Fail(
+        "neither time nor peak memory is known for both modules, so --fail-above cannot judge "
+        "them");
+  }
+  const bool slower = GrewTooMuch("estimated time", before.time_us, after.time_us, percent);
+  const bool larger = GrewTooMuch("peak memory", before.peak_bytes, after.peak_bytes, percent);
+  return slower || larger ? ExitStatus::kInputHasErrors : ExitStatus::kClean;
+}
+
+ExitStatus DiffModules(const Input& old, const Input& current, std::optional<double> percent) {
+  const Comparison comparison =
+      Compare(*old.snapshot->modules().front(), *current.snapshot->modules().front());
+  Print(diff_format == DiffFormat::kJson
+            ? ComparisonJson(comparison, old.path, current.path)
+            : features::RenderComparison(comparison, old.path, current.path, diff_top));
+  if (!percent) return ExitStatus::kClean;
+  std::fflush(stdout);
+  return JudgeGrowth(CostTotalsOf(comparison.before), CostTotalsOf(comparison.after), *percent);
+}
+
+ExitStatus DiffPasses(const std::string& folder) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(folder, ignored)) {
+    return Fail(folder +
+                " is one file: name an OLD and a NEW module, or a FOLDER of per-pass dumps");
+  }
+  const absl::StatusOr<std::vector<workspace::PassDump>> dumps = workspace::PassDumpsIn(folder);
+  if (!dumps.ok()) return Fail(absl::StrFormat("%s: %s", folder, dumps.status().message()));
+  ExitStatus status = ExitStatus::kClean;
+  std::vector<PassCost> passes;
+  for (const workspace::PassDump& dump : *dumps) {
+    status = std::max(status, WithInput(dump.path, [&](const Input& input) {
+                        passes.push_back({dump, CostTotalsOf(*input.snapshot->modules().front())});
+                        return ExitStatus::kClean;
+                      }));
+  }
+  if (passes.empty()) return status;
+  Print(diff_format == DiffFormat::kJson ? PassesJson(passes) : RenderPasses(passes));
+  return status;
+}
+
+ExitStatus RunDiff() {
+  std::optional<double> percent;
+  if (diff_fail_above.getNumOccurrences() > 0) {
+    percent = ReadPercent(diff_fail_above);
+    if (!percent) return Fail("--fail-above takes a percentage of 0 or more, such as 5%");
+    if (diff_paths.size() != 2) return Fail("--fail-above needs an OLD and a NEW module");
+  }
+  if (diff_paths.size() == 1) return DiffPasses(diff_paths[0]);
+  if (diff_paths.size() != 2) return Fail("diff takes an OLD and a NEW module, or one FOLDER");
+  if (diff_paths[0] == "-" && diff_paths[1] == "-") {
+    return Fail("only one of the two modules can be standard input");
+  }
+  return WithInput(diff_paths[0], [&](const Input& old) {
+    return WithInput(diff_paths[1],
+                     [&](const Input& current) { return DiffModules(old, current, percent); });
+  });
+}
+
+const Command kDiff(diff_command, RunDiff);
+
+}  // namespace
+}  // namespace hlod::cli
