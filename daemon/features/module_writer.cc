@@ -136,9 +136,7 @@ std::string ModuleWriter::WriteAttribute(const Instruction& instruction,
 
 std::string ModuleWriter::WriteCallees(const Instruction& instruction, Attr key) const {
   const Module& module = facts_.module();
-  // With async sugar, the attribute belongs to the instruction that the start wraps.
-  const bool is_sugar = !instruction.callees().empty() && module[instruction.callee()].implied;
-  const Instruction& caller = is_sugar ? module.Root(instruction.callee()) : instruction;
+  const Instruction& caller = BehindSugar(module, instruction);
   std::vector<std::string> names;
   for (const Reference& reference : caller.syntax().references) {
     if (reference.kind != Reference::Kind::kCallee || reference.attr != key) continue;

@@ -146,6 +146,11 @@ class TokenList {
     for (const Reference& reference : syntax.references) {
       AddReference(module, instruction, reference);
     }
+    if (const Instruction& wrapped = BehindSugar(module, instruction); &wrapped != &instruction) {
+      for (const Reference& reference : wrapped.syntax().references) {
+        AddReference(module, wrapped, reference);
+      }
+    }
     AddAttributes(syntax.attributes);
   }
 

@@ -116,6 +116,11 @@ void AddComputationUses(const Module& module, const Computation& used, std::vect
 
 }  // namespace
 
+const Instruction& BehindSugar(const Module& module, const Instruction& instruction) {
+  const bool is_sugar = !instruction.callees().empty() && module[instruction.callee()].implied;
+  return is_sugar ? module.Root(instruction.callee()) : instruction;
+}
+
 Span WithSigil(const SourceText& text, Span span) {
   if (span.begin > 0 && text.Read({span.begin - 1, span.begin}) == "%") --span.begin;
   return span;
@@ -131,10 +136,12 @@ std::optional<Symbol> SymbolAt(const Snapshot& snapshot, uint32_t offset) {
   if (IsNamed(instruction) && TouchesName(module, instruction.name(), offset)) {
     return Symbol{facts, module.SpanOf(instruction.name()), id};
   }
-  const std::span<const Reference> references = instruction.syntax().references;
-  for (size_t index = 0; index < references.size(); ++index) {
-    if (!references[index].in_place && TouchesName(module, references[index].name(), offset)) {
-      return SymbolOfReference(*facts, instruction, index, offset);
+  for (const Instruction* user : {&instruction, &BehindSugar(module, instruction)}) {
+    const std::span<const Reference> references = user->syntax().references;
+    for (size_t index = 0; index < references.size(); ++index) {
+      if (!references[index].in_place && TouchesName(module, references[index].name(), offset)) {
+        return SymbolOfReference(*facts, *user, index, offset);
+      }
     }
   }
   return std::nullopt;

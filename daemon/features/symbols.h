@@ -50,6 +50,10 @@ inline bool IsNamed(const Instruction& instruction) {
   return instruction.syntax().spelling == Spelling::kLine && !instruction.name().empty();
 }
 
+// What async sugar wraps, which has the references to the computations named on its line; for any
+// other instruction, itself.
+const Instruction& BehindSugar(const Module& module, const Instruction& instruction);
+
 // `span` with the `%` before it, if there is one.
 Span WithSigil(const SourceText& text, Span span);
 

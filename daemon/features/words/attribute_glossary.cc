@@ -99,6 +99,7 @@ std::string_view MeaningOf(Attr attr) {
       {kOperandLayoutConstraints, "The layout in which the target needs each operand."},
       {kOperandPrecision,
        "How exactly each operand is multiplied. By default a GPU may use TF32 for f32."},
+      {kOrder, "Whether NaNs and signed zeros have a place in the order."},
       {kOrigin, "The value of the unoptimised module that this one equals."},
       {kOriginRecoveryTable,
        "How to compute values of the unoptimised module that were optimised away."},
