@@ -10,6 +10,7 @@
 #include "analysis/diagnostics/format.h"
 #include "analysis/diagnostics/limits.h"
 #include "analysis/diagnostics/rule_ids.h"
+#include "analysis/facts/findings.h"
 #include "analysis/facts/tiles.h"
 #include "analysis/syntax/foreign.h"
 #include "analysis/syntax/parse.h"
@@ -170,7 +171,7 @@ const ModuleFacts* Snapshot::ModuleAt(uint32_t offset) const {
 }
 
 Diagnostics Snapshot::EngineDiagnostics() const {
-  return {};
+  return Gather(*this, FindingsOf);
 }
 
 Diagnostics Snapshot::TileDiagnostics() const {
