@@ -154,7 +154,20 @@ Launch LaunchTranspose(const TiledTranspose& transpose) {
   return launch;
 }
 
-// Vectors hold up to 64 bits, and narrow until one slice keeps a warp busy.
+// The threads cover the largest operand, and a vector never straddles two operands.
+Launch LaunchConcatenate(const KernelView& kernel, int concatenate, const target::Device& device) {
+  const int64_t dimension = kernel[concatenate].dimensions().front();
+  int64_t largest = 0;
+  int64_t common_extent = 0;
+  for (const int operand : kernel.operands(concatenate)) {
+    largest = std::max(largest, kernel[operand].shape().element_count());
+    common_extent = std::gcd(common_extent, kernel[operand].shape().dims[dimension]);
+  }
+  const int64_t vector = std::gcd(common_extent, LoopLaunch(kernel, largest, device).vector_width);
+  return Spread(largest, static_cast<int>(vector), device);
+}
+
+// A thread's vector stays within one slice.
 Launch LaunchScatter(const KernelView& kernel, int scatter, const target::Device& device) {
   const Shape& updates = kernel[kernel.operands(scatter).back()].shape();
   if (updates.element_count() == 0) return Spread(0, 1, device);
@@ -162,8 +175,8 @@ Launch LaunchScatter(const KernelView& kernel, int scatter, const target::Device
   for (const int64_t dimension : kernel[scatter].Integers(Attr::kUpdateWindowDims)) {
     slice *= updates.dims[dimension];
   }
-  int64_t vector = std::gcd(slice, std::max(1, 64 / BitWidth(updates.type)));
-  while (vector > 1 && vector * device.warp_size > slice) vector /= 2;
+  const int64_t vector =
+      std::gcd(slice, LoopLaunch(kernel, updates.element_count(), device).vector_width);
   return Spread(updates.element_count(), static_cast<int>(vector), device);
 }
 
@@ -181,10 +194,8 @@ std::optional<Launch> LaunchOf(const KernelView& kernel, const EmitterChoice& ch
       const int update = kernel.operands(alias::InPlaceRootsOf(kernel).front().updater)[1];
       return LoopLaunch(kernel, elements(update), device);
     }
-    case Emitter::kConcatenate: {
-      const int largest = std::ranges::max(kernel.operands(choice.hero), {}, elements);
-      return LoopLaunch(kernel, elements(largest), device);
-    }
+    case Emitter::kConcatenate:
+      return LaunchConcatenate(kernel, choice.hero, device);
     case Emitter::kReduction:
       return LaunchReduction(kernel, choice, device);
     case Emitter::kTranspose:
