@@ -2,8 +2,9 @@
 
 namespace hlod::alias {
 
-Trail Trail::Inside(const Module& module, const Instruction& caller, const Instruction& member) {
-  Trail trail(module, member);
+Trail Trail::Inside(const Module& module, const Instruction& caller, const Instruction& member,
+                    ShapeIndex index) {
+  Trail trail(module, member, std::move(index));
   if (&caller != &member) trail.callers_.push_back(&caller);
   return trail;
 }
@@ -25,8 +26,16 @@ bool Trail::StepBack() {
     case Opcode::kGetTupleElement:
       index_.insert(index_.begin(), at_->tuple_index());
       break;
-    case Opcode::kOptBarrier:
+    case Opcode::kAsyncDone:
+      index_.insert(index_.begin(), 1);
       break;
+    case Opcode::kOptBarrier:
+    case Opcode::kAsyncUpdate:
+      break;
+    case Opcode::kAsyncStart:
+      if (index_.empty() || index_[0] != 1) return false;
+      index_.erase(index_.begin());
+      [[fallthrough]];
     case Opcode::kCall:
     case Opcode::kFusion:
       callers_.push_back(at_);

@@ -14,15 +14,17 @@ class Trail {
   Trail(const Module& module, const Instruction& start, ShapeIndex index = {})
       : module_(&module), at_(&start), index_(std::move(index)) {}
   // Starts inside the body of `caller`, so that the trail can leave it.
-  static Trail Inside(const Module& module, const Instruction& caller, const Instruction& member);
+  static Trail Inside(const Module& module, const Instruction& caller, const Instruction& member,
+                      ShapeIndex index = {});
 
   const Instruction& at() const { return *at_; }
   const ShapeIndex& index() const { return index_; }
   // Unknown when the text is broken and has no such part.
   const Shape& shape() const;
 
-  // One step through a `tuple`, a `get-tuple-element` or a barrier, into a `call` or a `fusion`, or
-  // out of one that was entered. False where the value is computed, and at other parameters.
+  // One step through a `tuple`, a `get-tuple-element` or a barrier, into a call, a fusion or an
+  // async op, or out of one that was entered. False where the value is computed, and at other
+  // parameters.
   bool StepBack();
   // The same part of an operand.
   Trail Operand(size_t position) const;

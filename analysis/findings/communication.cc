@@ -125,6 +125,7 @@ Finding SlicedCollective(const Context& context, Rule rule, CollectiveResult col
 // Where a value comes from, past whatever keeps its sum across devices the same.
 alias::Trail SkipConversions(alias::Trail trail) {
   for (int hop = 0; hop < kMostCommunicationVisits; ++hop) {
+    if (trail.at().Is(Opcode::kAsyncDone)) break;
     if (alias::OnlyRearranges(trail.at()) || trail.at().Is(Opcode::kConvert)) {
       trail = trail.Operand(0);
     } else if (!trail.StepBack()) {

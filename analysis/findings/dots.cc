@@ -119,8 +119,9 @@ void CheckAlignment(const Context& context, const Product& product, Findings& fi
     const std::string message =
         absl::StrFormat("%c = %s of this %s matmul is not a multiple of %d", side,
                         FormatCount(extent), NameOf(gemm.type), multiple);
-    const std::string advice = absl::StrFormat("pad that dimension of the model to %s",
-                                               FormatCount((extent / multiple + 1) * multiple));
+    const std::string advice = absl::StrFormat(
+        "pad that dimension of the model to %s (the time shown is all that these matmuls take)",
+        FormatCount((extent / multiple + 1) * multiple));
     const auto describe = [=, &context] {
       return Advise(context, Rule::kUnalignedGemm, product.kernel, message, advice);
     };

@@ -76,7 +76,7 @@ Finding LargeTemporary(const Context& context, const memory::Buffer& buffer) {
     Diagnostic diagnostic =
         Advise(context, Rule::kLargeTemporary, context.module[buffer.writer],
                absl::StrFormat("a temporary (%s) is live at the peak", NameBuffer(context, buffer)),
-               "compute it in chunks, or use a fused kernel such as flash attention");
+               "compute it in chunks with lax.map, in a narrower type, or in a fused kernel");
     if (buffer.last_use.valid()) {
       AddNote(context, diagnostic, buffer.last_use,
               Named(context.module[buffer.last_use]) + " is the last to read it");
@@ -89,7 +89,7 @@ Finding LargeTemporary(const Context& context, const memory::Buffer& buffer) {
   };
   return {.rule = Rule::kLargeTemporary,
           .at = buffer.writer,
-          .group = buffer.shape->element_count(),
+          .group = HashOf(*buffer.shape),
           .peak_bytes = static_cast<double>(buffer.bytes),
           .describe = describe};
 }

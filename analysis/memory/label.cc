@@ -19,13 +19,20 @@ constexpr int kMostLabelHops = 64;
 struct Producer {
   const Instruction* op;
   bool stacked = false;
+  bool from_state = false;  // What is stacked is the loop's own state, so no op computes it.
 };
 
 // Looks through whatever only moves the elements, and through a loop's slice-by-slice update.
-Producer FindProducer(const Module& module, const Buffer& buffer) {
+Producer FindProducer(const Module& module, const Uses& uses, const Buffer& buffer) {
   const Instruction& writer = module[buffer.writer];
-  alias::Trail trail(module, writer,
-                     writer.shape().is_tuple() ? ShapeIndex{buffer.writer_output} : ShapeIndex());
+  ShapeIndex index = writer.Is(Opcode::kAsyncStart) ? ShapeIndex{1} : ShapeIndex();
+  const Shape* result = writer.shape().Find(index);
+  if (result != nullptr && result->is_tuple()) index.push_back(buffer.writer_output);
+  // The only caller of an async computation leads on to its operands.
+  const std::span<const InstructionId> callers = uses.callers(writer.parent());
+  const bool wrapped = callers.size() == 1 && module[callers.front()].Is(Opcode::kAsyncStart);
+  alias::Trail trail =
+      alias::Trail::Inside(module, wrapped ? module[callers.front()] : writer, writer, index);
   Producer producer = {&writer};
   bool in_loop = buffer.loop.valid();
   for (int hop = 0; hop < kMostLabelHops; ++hop) {
@@ -39,6 +46,7 @@ Producer FindProducer(const Module& module, const Buffer& buffer) {
     } else if (alias::OnlyRearranges(at) || at.Is(Opcode::kConvert)) {
       trail = trail.Operand(0);
     } else if (!trail.StepBack()) {
+      producer.from_state = producer.stacked && at.Is(Opcode::kParameter);
       if (!at.Is(Opcode::kParameter) && at.Has(Attr::kMetadata)) producer.op = &at;
       break;
     }
@@ -82,7 +90,7 @@ std::string NameWithoutMetadata(const Instruction& op) {
 
 BufferLabel LabelBuffer(const Module& module, const Uses& uses, const StackFrames& frames,
                         const Buffer& buffer) {
-  const Producer producer = FindProducer(module, buffer);
+  const Producer producer = FindProducer(module, uses, buffer);
   Origin origin = OriginOf(module, uses, frames, producer.op->id());
   if (origin.stack.empty() || origin.inferred) {
     Origin of_writer = OriginOf(module, uses, frames, buffer.writer);
@@ -91,7 +99,9 @@ BufferLabel LabelBuffer(const Module& module, const Uses& uses, const StackFrame
     }
   }
   BufferLabel label;
-  if (origin.op_name.empty()) {
+  if (producer.from_state) {
+    label.name = "loop state";
+  } else if (origin.op_name.empty()) {
     label.name = NameWithoutMetadata(*producer.op);
   } else {
     label.name = producer.op->Is(Opcode::kParameter) ? origin.op_name : ShortOpName(origin.op_name);

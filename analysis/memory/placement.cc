@@ -1,8 +1,10 @@
 #include "analysis/memory/placement.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "analysis/memory/take_over.h"
 
@@ -17,7 +19,7 @@ constexpr int kNoPlace = -1;
 struct Host {
   int64_t bytes = 0;
   int64_t memory_space = 0;
-  std::multimap<int, int> values_by_end;
+  std::multimap<std::pair<int, int>, int> values_by_end;  // And then by start.
 };
 
 void MergeOverlaps(std::vector<StepRange>& ranges) {
@@ -31,6 +33,35 @@ void MergeOverlaps(std::vector<StepRange>& ranges) {
     }
   }
   ranges.resize(kept);
+}
+
+// The order in which XLA meets instructions: callers' computations first, and in each, depth first
+// from the root. It decides which of two equal buffers gets an output's memory.
+PerInstruction<int> PostOrderPositions(const Module& module, const Uses& uses) {
+  constexpr int kUnseen = -1;
+  constexpr int kOpen = -2;
+  PerInstruction<int> positions(module.instruction_count(), kUnseen);
+  int next = 0;
+  for (size_t index = module.computation_count(); index-- > 0;) {
+    const Computation& computation = module[ComputationId(index)];
+    if (uses.role(computation.id) != ComputationRole::kExecuted) continue;
+    std::vector<InstructionId> stack = computation.instructions;
+    stack.push_back(computation.root);
+    while (!stack.empty()) {
+      const Instruction& top = module[stack.back()];
+      int& position = positions[top.id()];
+      if (position == kUnseen) {
+        position = kOpen;
+        stack.insert(stack.end(), top.operands().rbegin(), top.operands().rend());
+        stack.insert(stack.end(), top.control_predecessors().begin(),
+                     top.control_predecessors().end());
+      } else {
+        if (position == kOpen) position = next++;
+        stack.pop_back();
+      }
+    }
+  }
+  return positions;
 }
 
 class Placer {
@@ -69,7 +100,7 @@ class Placer {
   }
 
  private:
-  // The arrays that are outputs or temporaries; on a tie, outputs and then the earlier.
+  // The arrays that are outputs or temporaries; on a tie, outputs and then the first in post order.
   std::vector<int> LargestFirst() const {
     std::vector<int> order;
     for (int index = 0; index < std::ssize(liveness_.storages); ++index) {
@@ -77,9 +108,14 @@ class Placer {
       if (storage.is_table || storage.bytes == 0) continue;
       if (storage.is_output || storage.is_temporary()) order.push_back(index);
     }
+    const PerInstruction<int> positions = PostOrderPositions(module_, uses_);
+    std::vector<int> firsts(liveness_.storages.size(), INT_MAX);
+    for (const Value& value : liveness_.values) {
+      firsts[value.storage] = std::min(firsts[value.storage], positions[value.definition]);
+    }
     std::ranges::sort(order, {}, [&](int index) {
       const Storage& storage = liveness_.storages[index];
-      return std::tuple(-storage.bytes, !storage.is_output, index);
+      return std::tuple(-storage.bytes, !storage.is_output, firsts[index], index);
     });
     return order;
   }
@@ -87,7 +123,8 @@ class Placer {
   void MoveIn(int storage, int host) {
     host_of_[storage] = host;
     for (const int value : liveness_.storages[storage].values) {
-      hosts_[host].values_by_end.emplace(liveness_.values[value].end, value);
+      const Value& guest = liveness_.values[value];
+      hosts_[host].values_by_end.emplace(std::pair(guest.end, guest.start), value);
     }
   }
 
@@ -100,7 +137,7 @@ class Placer {
     if (host.memory_space != storage.memory_space) return false;
     for (const int index : storage.values) {
       const Value& guest = liveness_.values[index];
-      for (auto next = host.values_by_end.lower_bound(guest.start);
+      for (auto next = host.values_by_end.lower_bound({guest.start, 0});
            next != host.values_by_end.end(); ++next) {
         const Value& other = liveness_.values[next->second];
         if (other.start > guest.end) break;

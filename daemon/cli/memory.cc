@@ -3,6 +3,7 @@
 #include "analysis/facts/memory.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -43,6 +44,22 @@ std::string SourceOfLabel(const BufferLabel& label) {
   return FileAndLine(*label.source) + (label.inferred ? "?" : "");
 }
 
+std::string ShortKind(memory::BufferKind kind) {
+  constexpr std::array<const char*, 5> kNames = {"arg", "donated", "out", "temp", "const"};
+  return kNames[static_cast<int>(kind)];
+}
+
+// A long name loses its scope before it loses its end.
+std::string ShortName(std::string name) {
+  constexpr size_t kWidth = 28;
+  const size_t slash = name.find('/');
+  if (name.size() > kWidth && slash != std::string::npos) {
+    const size_t scope = name.rfind(' ', slash) + 1;
+    name.erase(scope, slash + 1 - scope);
+  }
+  return Abbreviate(name, kWidth);
+}
+
 std::vector<BufferRow> RowsAtPeak(const ModuleFacts& facts, const memory::MemoryProfile& profile) {
   std::vector<BufferRow> rows;
   std::map<std::string, size_t> positions;
@@ -70,12 +87,11 @@ std::vector<std::string> CellsOfRow(const Module& module, const BufferRow& row, 
     last_use = std::to_string(LineOfInstruction(module, buffer.last_use));
   }
   const std::string count = row.count > 1 ? absl::StrFormat("%d x ", row.count) : "";
-  const bool temporary = buffer.kind == memory::BufferKind::kTemporary;
   return {FormatShare(row.bytes / peak),
           FormatBytes(row.bytes),
-          temporary ? "temp" : std::string(memory::NameOf(buffer.kind)),
+          ShortKind(buffer.kind),
           Abbreviate(count + ToString(*buffer.shape), 26),
-          Abbreviate(row.label.name, 32),
+          ShortName(row.label.name),
           std::to_string(LineOfInstruction(module, buffer.writer)),
           last_use,
           SourceOfLabel(row.label)};
