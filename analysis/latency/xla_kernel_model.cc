@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <absl/time/time.h>
+
 #include "analysis/latency/xla_op_costs.h"
 
 namespace hlod::latency {
@@ -14,13 +16,14 @@ constexpr float kXlaL2Speedup = 2.5;
 constexpr float kXlaL1Speedup = 8;
 constexpr double kXlaOverlap = 0.95;  // Of the shorter of compute and memory access.
 
-double ToXlaTicks(double microseconds) {
-  return std::round(microseconds * kXlaTicksPerUs) / kXlaTicksPerUs;
+// Times pass through `absl::Duration` because XLA's do, and its rounding breaks ties.
+double XlaMicroseconds(absl::Duration time) {
+  return absl::ToDoubleMicroseconds(time);
 }
 
 double XlaTransferTime(double bytes, float bytes_per_second) {
   if (bytes_per_second <= 0) return 0;
-  return ToXlaTicks(1e6 * (static_cast<float>(bytes) / bytes_per_second));
+  return XlaMicroseconds(absl::Seconds(static_cast<float>(bytes) / bytes_per_second));
 }
 
 // Adds up one kernel's time.
@@ -80,7 +83,7 @@ double XlaComputeTime(double flops, int64_t blocks, int64_t threads, const targe
       std::min<int64_t>(blocks, device.cores) * std::min<int64_t>(threads, device.fpus_per_core);
   const double per_ns = std::floor(2 * device.clock_ghz * static_cast<double>(units));
   if (per_ns <= 0) return 0;
-  return ToXlaTicks(1e-3 * (static_cast<float>(flops) / static_cast<float>(per_ns)));
+  return XlaMicroseconds(absl::Nanoseconds(static_cast<float>(flops) / static_cast<float>(per_ns)));
 }
 
 double XlaReadTime(double first, double total, double efficiency, int64_t blocks,
@@ -105,7 +108,9 @@ double XlaWriteTime(double bytes, const target::Device& device) {
 }
 
 double XlaCombine(double compute_us, double memory_us) {
-  return compute_us + memory_us - ToXlaTicks(kXlaOverlap * std::min(compute_us, memory_us));
+  const absl::Duration shorter = absl::Microseconds(std::min(compute_us, memory_us));
+  if (shorter == absl::InfiniteDuration()) return std::max(compute_us, memory_us);
+  return compute_us + memory_us - XlaMicroseconds(shorter * kXlaOverlap);
 }
 
 XlaTime XlaKernelTime(const KernelView& kernel, const target::Device& device) {

@@ -1,4 +1,8 @@
 // Orders producers by benefit, and prices again those that a fusion touches.
+//
+// XLA updates a queued producer by difference, which is not always what pricing it afresh would
+// give: a user that was fused onwards is taken out even if it lives on for a bitcast, and when the
+// producer itself has grown, its other users keep their old gains. Both are reproduced here.
 
 #include "analysis/fusion/gpu/queue.h"
 
@@ -7,6 +11,8 @@
 #include <queue>
 #include <tuple>
 #include <vector>
+
+#include <absl/container/flat_hash_set.h>
 
 namespace hlod::fusion::gpu {
 namespace {
@@ -41,65 +47,101 @@ class FusionQueue {
   struct State {
     std::optional<int64_t> priority;  // While it is queued.
     int age = 0;                      // Of two with one priority, the one made last goes first.
-    // XLA updates a queued producer by difference, and then also takes out a user that was fused
-    // onwards but lives on for a bitcast. This is the error, which lasts until a full pricing.
-    int64_t drift = 0;
+    int64_t own_time = 0;             // As counted in `priority`.
+    // Since it was last priced.
+    bool grew = false;
+    int64_t lost_gain = 0;
+    absl::InlinedVector<LinkId, 4> new_uses;
   };
-
-  std::optional<int64_t> PriorityOf(NodeId id) {
-    const Node& node = graph_[id];
-    if (node.body == nullptr || node.uses.empty() || node.IsLone(Opcode::kConstant)) {
-      return std::nullopt;
-    }
-    if (node.IsLone(Opcode::kBitcast)) return kFirst;
-    if (only_bitcasts_) return std::nullopt;
-    graph_.SettleUntilRefused(id);
-    if (node.refused > 0 || node.accepted == 0) return std::nullopt;
-    const int64_t priority = TicksOf(latency::kXlaLaunchUs) +
-                             TicksOf(graph_.workshop().judge.TimeOf(*node.body).us) + node.gain +
-                             states_[id].drift;
-    return priority >= 0 ? std::optional(priority) : std::nullopt;
-  }
 
   void Reprice(NodeId id) {
     State& state = states_[id];
-    state.priority = PriorityOf(id);
-    if (state.priority) {
-      heap_.emplace(*state.priority, state.age, id);
-    } else {
-      state.drift = 0;
+    const std::optional<int64_t> priority = PriorityOf(id);
+    const std::optional<int64_t> queued = priority >= 0 ? priority : std::nullopt;
+    if (queued && queued != state.priority) heap_.emplace(*queued, state.age, id);
+    state.priority = queued;
+    state.grew = false;
+    state.lost_gain = 0;
+    state.new_uses.clear();
+  }
+
+  std::optional<int64_t> PriorityOf(NodeId id) {
+    const Node& node = graph_[id];
+    if (node.uses.empty() || !IsCandidate(node)) return std::nullopt;
+    if (node.IsLone(Opcode::kBitcast)) return kFirst;
+    graph_.SettleUntilRefused(id);
+    if (node.refused > 0 || node.accepted == 0) return std::nullopt;
+
+    State& state = states_[id];
+    const int64_t old_time = state.own_time;
+    state.own_time = TicksOf(graph_.workshop().judge.TimeOf(*node.body).us);
+    if (!state.priority || state.new_uses.empty()) {
+      unpriced_.erase(id);
+      return TicksOf(latency::kXlaLaunchUs) + state.own_time + node.gain;
+    }
+    if (state.grew) ForgetPrices(id);
+    int64_t priority = *state.priority + state.own_time - old_time - state.lost_gain;
+    const auto forgotten = unpriced_.find(id);
+    for (const LinkId use : state.new_uses) {
+      priority += graph_.link(use).gain;
+      if (forgotten != unpriced_.end()) forgotten->second.erase(use);
+    }
+    return priority;
+  }
+
+  bool IsCandidate(const Node& node) const {
+    if (only_bitcasts_) return node.IsLone(Opcode::kBitcast);
+    return node.body != nullptr && !node.IsLone(Opcode::kConstant);
+  }
+
+  // Judging a Triton pair prices it too, so XLA never forgets those.
+  void ForgetPrices(NodeId id) {
+    if (graph_[id].body->is_triton) return;
+    for (const LinkId use : graph_[id].uses) {
+      if (!graph_[graph_.link(use).consumer].body->is_triton) unpriced_[id].insert(use);
+    }
+  }
+
+  // Notes what a node that is about to change adds to the priorities of its operands.
+  void WithdrawGains(NodeId id) {
+    for (const LinkId operand : graph_[id].operands) {
+      const Link& link = graph_.link(operand);
+      const auto forgotten = unpriced_.find(link.producer);
+      if (forgotten != unpriced_.end() && forgotten->second.contains(operand)) continue;
+      if (states_[link.producer].priority) states_[link.producer].lost_gain += link.gain;
     }
   }
 
   void FuseIntoUsers(NodeId id) {
     const Node& producer = graph_[id];
-    states_[id].drift = 0;
     // A bitcast goes into each user that takes it; any other producer has been accepted by all.
-    const std::vector<LinkId> uses = producer.IsLone(Opcode::kBitcast)
-                                         ? graph_.SettleAll(id)
-                                         : std::vector(producer.uses.begin(), producer.uses.end());
-    bool fused = false;
-    for (const LinkId use : uses) {
-      const NodeId consumer = graph_.link(use).consumer;
-      if (graph_[consumer].IsLone(Opcode::kBitcast)) continue;
-      if (!graph_[consumer].body->is_fusion) states_[consumer].age = next_age_++;
-      graph_.Fuse(use);
-      fused = true;
-      states_[consumer].drift = 0;
-      touched_.push_back(consumer);
-      for (const LinkId operand : graph_[consumer].operands) {
-        touched_.push_back(graph_.link(operand).producer);
-      }
+    std::vector<LinkId> uses = producer.IsLone(Opcode::kBitcast)
+                                   ? graph_.SettleAll(id)
+                                   : std::vector(producer.uses.begin(), producer.uses.end());
+    std::erase_if(uses, [&](LinkId use) { return graph_.link(use).to_bitcast; });
+    if (uses.empty()) return;
+    WithdrawGains(id);
+    for (const LinkId use : uses) FuseIntoUser(use);
+    if (producer.uses.empty()) graph_.Remove(id);
+  }
+
+  void FuseIntoUser(LinkId use) {
+    const NodeId consumer = graph_.link(use).consumer;
+    State& state = states_[consumer];
+    if (!graph_[consumer].body->is_fusion) {
+      // XLA replaces it by a new instruction.
+      state.age = next_age_++;
+      state.priority.reset();
     }
-    if (!fused) return;
-    if (producer.uses.empty()) {
-      graph_.Remove(id);
-      return;
-    }
-    for (const LinkId operand : producer.operands) {
-      const Link& link = graph_.link(operand);
-      State& source = states_[link.producer];
-      if (source.priority && link.state == Link::State::kAccepted) source.drift -= link.gain;
+    state.grew = true;
+    WithdrawGains(consumer);
+    graph_.Fuse(use);
+    touched_.push_back(consumer);
+    for (const LinkId operand : graph_[consumer].operands) {
+      const NodeId source = graph_.link(operand).producer;
+      if (!IsCandidate(graph_[source])) continue;
+      states_[source].new_uses.push_back(operand);
+      touched_.push_back(source);
     }
   }
 
@@ -109,6 +151,8 @@ class FusionQueue {
   int next_age_ = 0;
   std::priority_queue<std::tuple<int64_t, int, NodeId>> heap_;
   std::vector<NodeId> touched_;
+  // For a producer that grew while queued, the uses whose gains XLA can no longer take out.
+  absl::flat_hash_map<NodeId, absl::flat_hash_set<LinkId>> unpriced_;
 };
 
 }  // namespace
