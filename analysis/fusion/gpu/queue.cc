@@ -17,11 +17,21 @@
 namespace hlod::fusion::gpu {
 namespace {
 
+bool EndsSplitReduction(const Graph& graph, const Node& node) {
+  return node.IsLone(Opcode::kReduce) &&
+         graph[graph.link(node.operands.front()).producer].IsLone(Opcode::kReduce);
+}
+
 class FusionQueue {
  public:
   FusionQueue(Graph& graph, bool only_bitcasts)
       : graph_(graph), only_bitcasts_(only_bitcasts), states_(graph.size()) {
+    // The text does not show when an instruction was made. Its order stands in for that, except
+    // that XLA splits long reductions just before fusion.
     for (State& state : states_) state.age = next_age_++;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      if (EndsSplitReduction(graph, graph[id])) states_[id].age = next_age_++;
+    }
   }
 
   void Run() {
