@@ -10,13 +10,22 @@
 #include <llvm/Support/xxhash.h>
 
 #include "analysis/ir/content_keys.h"
-#include "analysis/ir/metadata.h"
+#include "analysis/ir/origin.h"
 
 namespace hlod::diff {
 namespace {
 
 // What a kernel can be recognised by.
-enum Trait : uint8_t { kContent, kExecutions, kOpName, kOpcode, kResult, kOperands, kTraitCount };
+enum Trait : uint8_t {
+  kContent,
+  kExecutions,
+  kOpName,
+  kSourceLine,
+  kOpcode,
+  kResult,
+  kOperands,
+  kTraitCount
+};
 // A hash of each. 0 is a trait that the kernel lacks.
 using KernelTraits = std::array<uint64_t, kTraitCount>;
 
@@ -24,13 +33,22 @@ uint64_t HashOfText(std::string_view text) {
   return llvm::xxh3_64bits(llvm::StringRef(text));
 }
 
-KernelTraits TraitsOfKernel(const Module& module, const Kernel& kernel) {
+// Without the folder, since the two dumps may come from two machines.
+uint64_t HashOfSourceLine(const Metadata& metadata, const StackFrames& frames) {
+  const std::vector<SourceFrame> stack = frames.StackOf(metadata);
+  const SourceFrame* frame = UserFrameOf(stack);
+  return frame == nullptr ? 0 : HashOfText(FileAndLine(*frame));
+}
+
+KernelTraits TraitsOfKernel(const Side& side, const Kernel& kernel) {
+  const Module& module = side.module;
   const Instruction& instruction = module[kernel.instruction];
-  const std::string op_name = MetadataOf(instruction).op_name;
+  const Metadata metadata = MetadataOf(instruction);
   KernelTraits traits = {};
   traits[kContent] = kernel.content;
   traits[kExecutions] = CombineKeys(1, std::bit_cast<uint64_t>(kernel.executions));
-  traits[kOpName] = op_name.empty() ? 0 : HashOfText(op_name);
+  traits[kOpName] = metadata.op_name.empty() ? 0 : HashOfText(metadata.op_name);
+  traits[kSourceLine] = HashOfSourceLine(metadata, side.frames);
   // A fusion goes by its root, so that a `copy` which XLA has wrapped is still that copy.
   const Instruction& main =
       instruction.Is(Opcode::kFusion) ? module.Root(instruction.callee()) : instruction;
@@ -50,8 +68,7 @@ class UnpairedKernels {
  public:
   explicit UnpairedKernels(const Side& side) : paired_(side.kernels.size()) {
     traits_.reserve(side.kernels.size());
-    for (const Kernel& kernel : side.kernels)
-      traits_.push_back(TraitsOfKernel(side.module, kernel));
+    for (const Kernel& kernel : side.kernels) traits_.push_back(TraitsOfKernel(side, kernel));
   }
 
   size_t size() const { return paired_.size(); }
@@ -103,6 +120,7 @@ KernelPairs PairKernels(UnpairedKernels& before, UnpairedKernels& after) {
       {kContent},
       {kOpName, kOpcode, kResult},
       {kOpName, kResult},
+      {kSourceLine, kOpcode, kResult},
       {kOpName, kOpcode},
       {kOpcode, kResult, kOperands},
   };

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/ir/metadata.h"
 #include "analysis/ir/module.h"
 
 namespace hlod::diff {
@@ -24,6 +25,7 @@ struct Kernel {
 
 struct Side {
   const Module& module;
+  const StackFrames& frames;
   std::span<const Kernel> kernels;
 };
 

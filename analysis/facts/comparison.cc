@@ -84,7 +84,8 @@ Comparison Compare(const ModuleFacts& before, const ModuleFacts& after) {
   const std::vector<diff::Kernel> old_kernels = KernelsToCompare(before);
   const std::vector<diff::Kernel> new_kernels = KernelsToCompare(after);
   return {before, after,
-          diff::DiffKernels({before.module(), old_kernels}, {after.module(), new_kernels})};
+          diff::DiffKernels({before.module(), before.frames(), old_kernels},
+                            {after.module(), after.frames(), new_kernels})};
 }
 
 }  // namespace hlod

@@ -73,8 +73,6 @@ std::string DescribeKernelOrigin(const ModuleFacts& facts, InstructionId id) {
 }
 
 std::vector<std::string> RowOfChange(const Comparison& comparison, const diff::Change& change) {
-  constexpr size_t kNameWidth = 34;
-  constexpr size_t kSourceWidth = 24;
   const bool removed = change.kind() == diff::ChangeKind::kRemoved;
   const ModuleFacts& facts = removed ? comparison.before : comparison.after;
   const std::vector<diff::Kernel>& kernels = removed ? change.before : change.after;
@@ -83,9 +81,9 @@ std::vector<std::string> RowOfChange(const Comparison& comparison, const diff::C
   return {change.delta_us ? FormatTimeChange(*change.delta_us) : "unknown",
           std::string(NameOf(change.kind())),
           DescribeRuns(change),
-          "%" + Abbreviate(facts.module()[id].name(), kNameWidth - others.size()) + others,
+          "%" + std::string(facts.module()[id].name()) + others,
           std::to_string(LineOfInstruction(facts.module(), id)),
-          Abbreviate(DescribeKernelOrigin(facts, id), kSourceWidth)};
+          DescribeKernelOrigin(facts, id)};
 }
 
 std::string RenderChanges(const Comparison& comparison, size_t top) {
@@ -100,7 +98,8 @@ std::string RenderChanges(const Comparison& comparison, size_t top) {
   const size_t shown = std::min(top, changes.size());
   if (shown == 0) return "";
   for (size_t i = 0; i < shown; ++i) table.Add(RowOfChange(comparison, changes[i]));
-  std::string text = table.Render();
+  constexpr size_t kTerminalWidth = 100;
+  std::string text = table.Render(kTerminalWidth);
   if (shown < changes.size()) {
     double rest_us = 0;
     for (size_t i = shown; i < changes.size(); ++i) rest_us += changes[i].delta_us.value_or(0);

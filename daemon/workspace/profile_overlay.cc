@@ -20,7 +20,8 @@ namespace {
 // Measured over estimated time, from which a kernel counts as far slower than it should be.
 constexpr double kFarSlower = 2;
 // With less matched than this, the profile is of another compilation of a module of that name.
-constexpr double kLeastMatchedShare = 0.5;
+// Two variants of one program share enough kernels to match about half.
+constexpr double kLeastMatchedShare = 0.75;
 
 using EventList = std::vector<const ProfileEvent*>;
 
@@ -200,10 +201,10 @@ std::string Summarize(const ProfileOverlay& overlay, const ModuleFacts& facts) {
   }
   const int64_t runs = std::max<int64_t>(overlay.runs, 1);
   return absl::StrFormat(
-      "%s of GPU time matched in %s · %s us measured and %s estimated%s · %s far slower",
+      "%s of GPU time matched in %s · %s us measured, %s estimated%s · %d far slower",
       FormatMatchedShare(overlay), overlay.runs > 0 ? FormatCounted(runs, "run") : "all runs",
       FormatCount(std::llround(measured_us / runs)), FormatTime(estimated_us / runs),
-      runs > 1 ? " per run" : "", FormatCounted(far_slower, "kernel"));
+      runs > 1 ? " per run" : "", far_slower);
 }
 
 }  // namespace hlod::workspace

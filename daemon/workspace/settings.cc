@@ -14,7 +14,7 @@ namespace hlod::workspace {
 namespace {
 
 // toml++ recurses once for each part of a dotted key, so the size also bounds the stack.
-constexpr size_t kMaxSettingsBytes = size_t{32} << 10;
+constexpr size_t kMaxSettingsBytes = size_t{16} << 10;
 
 struct FileSetting {
   std::string key;
