@@ -14,6 +14,7 @@ namespace {
 
 // Further away, a neighbour's line says little about the instruction.
 constexpr size_t kMaxOriginNeighbors = 12;
+constexpr size_t kMaxOriginCalls = 16;
 
 bool WrapsMembers(const Instruction& instruction) {
   return (instruction.Is(Opcode::kFusion) || instruction.Is(Opcode::kAsyncStart)) &&
@@ -62,10 +63,32 @@ void BorrowFromNeighbors(const Module& module, const Uses& uses, const StackFram
   }
 }
 
-}  // namespace
+std::string_view OutermostScope(std::string_view op_name) {
+  return op_name.substr(0, op_name.find('/'));
+}
 
-Origin OriginOf(const Module& module, const Uses& uses, const StackFrames& frames,
-                InstructionId id) {
+// JAX lowers an inner `jit` once for all its calls, so its instructions have no stack, and names
+// that are relative to the call. XLA completes them when it inlines.
+void CompleteFromCalls(const Module& module, const Uses& uses, const StackFrames& frames,
+                       InstructionId id, Origin& origin) {
+  for (size_t level = 0; level < kMaxOriginCalls; ++level) {
+    const std::span<const InstructionId> callers = uses.callers(module[id].parent());
+    if (callers.empty()) return;
+    id = callers.front();
+    if (!module[id].Is(Opcode::kCall)) continue;
+    const Metadata call = MetadataOf(module[id]);
+    if (origin.stack.empty()) {
+      origin.stack = frames.StackOf(call);
+      if (!origin.stack.empty() && callers.size() > 1) origin.inferred = true;
+    }
+    if (!call.op_name.empty() && OutermostScope(call.op_name) != OutermostScope(origin.op_name)) {
+      origin.op_name = origin.op_name.empty() ? call.op_name : call.op_name + "/" + origin.op_name;
+    }
+  }
+}
+
+Origin NearestOrigin(const Module& module, const Uses& uses, const StackFrames& frames,
+                     InstructionId id) {
   Origin origin;
   const Instruction& instruction = module[id];
   if (Borrow(instruction, frames, origin)) return origin;
@@ -74,6 +97,16 @@ Origin OriginOf(const Module& module, const Uses& uses, const StackFrames& frame
   const bool had_name = !origin.op_name.empty();
   BorrowFromNeighbors(module, uses, frames, id, origin);
   origin.inferred = !origin.stack.empty() || (!had_name && !origin.op_name.empty());
+  return origin;
+}
+
+}  // namespace
+
+Origin OriginOf(const Module& module, const Uses& uses, const StackFrames& frames,
+                InstructionId id) {
+  Origin origin = NearestOrigin(module, uses, frames, id);
+  CompleteFromCalls(module, uses, frames, id, origin);
+
   return origin;
 }
 

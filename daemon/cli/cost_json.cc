@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/facts/findings.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/memory.h"
 #include "analysis/facts/schedule.h"
 #include "analysis/facts/target.h"
@@ -115,6 +116,7 @@ std::string CostJson(const CostReport& report, const std::string& path) {
       {"target", target.has_times ? CostObject(target.device->id) : CostObject()},
       {"target_assumed", target.assumed()},
       {"forecast", timing.forecast},
+      {"per_device", TimesArePerDevice(facts)},
       {"time_us", if_timed(timing.total_us)},
       {"wall_us", schedule.ordered ? if_timed(schedule.total.wall_us) : CostObject()},
       {"matrix_flops", if_timed(report.MatrixFlops())},

@@ -30,9 +30,11 @@ GroupTotals CostReport::TotalsOf(const CostGroup& group) const {
     if (profile == nullptr) continue;
     const workspace::Measurement& measured = profile->measurements[id];
     totals.far_slower = totals.far_slower || measured.far_slower;
-    if (measured.calls == 0) totals.measured_us.reset();
+    // With every event matched, a kernel without any did not run, as a counted loop's condition.
+    if (measured.calls == 0 && !profile->unmatched.empty()) totals.measured_us.reset();
     if (totals.measured_us) *totals.measured_us += executions * measured.time_us;
   }
+  if (totals.measured_us == 0) totals.measured_us.reset();
   return totals;
 }
 

@@ -18,7 +18,7 @@ struct GroupTotals {
   std::optional<double> bytes;  // Read and written; for a collective, sent.
   std::optional<double> flops;
   std::string_view bound;             // That of the costliest.
-  std::optional<double> measured_us;  // Only when the profile has every kernel of the group.
+  std::optional<double> measured_us;  // Unless some of it may be among the unmatched events.
   bool far_slower = false;
 };
 

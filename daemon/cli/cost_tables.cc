@@ -10,6 +10,7 @@
 #include "analysis/diagnostics/format.h"
 #include "analysis/facts/counts.h"
 #include "analysis/facts/findings.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/memory.h"
 #include "analysis/facts/schedule.h"
 #include "analysis/facts/target.h"
@@ -74,6 +75,7 @@ class CostPrinter {
     }
     summary.Say(kDot).Say(FormatCounted(timing_.unknown_count, "op") + " of unknown cost");
     std::string text = CostProse(summary) + CostProse(Communication());
+    if (!TimesArePerDevice(facts_)) text += CostProse(Phrase(features::kUnpartitionedCaveat));
     if (report_.profile == nullptr) return text;
     return text + CostProse(Phrase(workspace::Summarize(*report_.profile, facts_)));
   }

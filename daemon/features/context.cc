@@ -2,6 +2,7 @@
 
 #include "analysis/facts/cost_breakdown.h"
 #include "analysis/facts/counts.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/fusion.h"
 #include "analysis/facts/memory.h"
 #include "analysis/facts/schedule.h"
@@ -15,6 +16,7 @@ void Prepare(const Snapshot& snapshot) {
     CountsOf(*facts);
     ExecutionsOf(*facts);
     TimingOf(*facts);
+    TimesArePerDevice(*facts);
     FusionOf(*facts);
     MemoryOf(*facts);
     ScheduleOf(*facts);

@@ -14,6 +14,11 @@ Card OperandCard(const Subject& user, size_t operand);
 // That of the entry is about the whole module.
 Card ComputationCard(const CardScope& scope, ComputationId id);
 
+// What a total means where `TimesArePerDevice` is false.
+inline constexpr std::string_view kUnpartitionedCaveat =
+    "Not per device: the shardings are not applied yet, so this is all the work on one GPU, "
+    "without collectives.";
+
 // These two read whole-module facts.
 
 // "jit_step · optimised, scheduled".

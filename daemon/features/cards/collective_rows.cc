@@ -26,7 +26,8 @@ Phrase DescribeOverlap(const Subject& subject) {
     overlap.Say(FormatTime(step.hidden_us()) + " hidden, " + FormatTime(step.exposed_us) +
                 " exposed");
   }
-  if (step.partner.valid()) subject.NameAnalysed(overlap.Say("; ends at "), step.partner);
+  if (step.partner.valid() && !step.synchronous)
+    subject.NameAnalysed(overlap.Say("; ends at "), step.partner);
   return step.critical ? overlap.Say("; on the critical path") : overlap;
 }
 

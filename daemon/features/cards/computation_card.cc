@@ -9,6 +9,7 @@
 
 #include "analysis/diagnostics/format.h"
 #include "analysis/facts/counts.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/memory.h"
 #include "analysis/facts/schedule.h"
 #include "analysis/facts/timing.h"
@@ -76,6 +77,7 @@ void AddCostliestRows(const CardScope& scope, ComputationId analysed, Card& card
 
 void AddModuleRows(const CardScope& scope, Card& card) {
   const ModuleFacts& facts = scope.whole->facts();
+  if (TimingOf(facts).forecast && !TimesArePerDevice(facts)) card.Lead(kUnpartitionedCaveat);
   if (const workspace::ProfileOverlay* profile = scope.whole->profile()) {
     card.Row("Measured", workspace::Summarize(*profile, facts));
   }
@@ -112,7 +114,8 @@ std::string SummaryOfComputation(const ModuleFacts& facts, ComputationId id) {
   Phrase summary;
   if (timing.available && time.us > 0) {
     summary.Say(FormatTime(is_entry ? timing.total_us : time.us));
-    if (timing.forecast) summary.Say(" forecast");
+    if (timing.forecast)
+      summary.Say(TimesArePerDevice(facts) ? " forecast" : " forecast, unsharded");
     summary.Say(kDot).Say(FormatCounted(is_entry ? timing.kernel_count : time.kernels, "kernel"));
   }
   if (const int unknown = is_entry ? timing.unknown_count : time.unknown; unknown > 0) {

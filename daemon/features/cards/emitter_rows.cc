@@ -118,12 +118,18 @@ void AddReductionRow(const Subject& subject, Card& card) {
 }
 
 void AddTileRows(const Subject& subject, Card& card) {
+  // The questions below start with a pass over the current module, which most hovers can spare.
+  const bool may_be_fused =
+      !subject.analysed.valid() ||
+      subject.whole->facts().uses().role(subject.whole->module()[subject.analysed].parent()) ==
+          ComputationRole::kFused;
+  if (!may_be_fused && !subject.instruction.Is(Opcode::kFusion)) return;
   const InstructionId id = subject.instruction.id();
   if (const std::optional<FusionTiles> tiles = FusionTilesOf(subject.facts, id)) {
     AddFusionTileRows(*tiles, card);
     return;
   }
-  if (subject.instruction.parent() == subject.module().entry().id) return;
+  if (!may_be_fused) return;
   const std::vector<InstructionTile> tiles = InstructionTilesOf(subject.facts, id);
   for (size_t index = 0; index < std::min(tiles.size(), kListedIndexings); ++index) {
     AddInstructionTileRows(tiles[index], card);

@@ -52,16 +52,26 @@ Phrase DescribeBoundary(const Subject& subject, const fusion::Plan& plan, const 
   return row;
 }
 
-// The costliest one alone: the hover on each operand has the others.
-const fusion::Edge* AddCostliestBoundary(const Subject& subject, const fusion::Plan& plan,
-                                         EdgeList edges, const std::string& label, Card& card) {
+struct Boundaries {
+  int64_t bytes() const { return costliest != nullptr ? costliest->round_trip_bytes : -1; }
+
+  const fusion::Edge* costliest = nullptr;
+  size_t count = 0;
+};
+
+Boundaries MissedFusionsIn(EdgeList edges) {
   std::erase_if(edges, [](const fusion::Edge* edge) { return edge->fused || edge->expected; });
-  if (edges.empty()) return nullptr;
-  const fusion::Edge* costliest = std::ranges::max(edges, {}, &fusion::Edge::round_trip_bytes);
-  Phrase row = DescribeBoundary(subject, plan, *costliest, /*in_full=*/false);
-  if (edges.size() > 1) row.Say(absl::StrFormat(" (and %d more)", edges.size() - 1));
-  card.Row(label, row);
-  return costliest;
+  if (edges.empty()) return {};
+  return {std::ranges::max(edges, {}, &fusion::Edge::round_trip_bytes), edges.size()};
+}
+
+// The costliest one alone: the hover on each operand has the others.
+Phrase DescribeBoundaries(const Subject& subject, const fusion::Plan& plan,
+                          const Boundaries& boundaries) {
+  if (boundaries.costliest == nullptr) return {};
+  Phrase row = DescribeBoundary(subject, plan, *boundaries.costliest, /*in_full=*/false);
+  if (boundaries.count > 1) row.Say(absl::StrFormat(" (and %d more)", boundaries.count - 1));
+  return row;
 }
 
 // In fused text, an edge passes over the bitcasts and tuple elements between two kernels.
@@ -84,17 +94,18 @@ void AddFusionRows(const Subject& subject, Card& card) {
   AddPredictedKernelRow(subject, plan, card);
   EdgeList inputs;
   for (const fusion::Edge& edge : plan.EdgesInto(subject.analysed)) inputs.push_back(&edge);
-  const fusion::Edge* input = AddCostliestBoundary(subject, plan, inputs, "Input", card);
-  const fusion::Edge* output =
-      AddCostliestBoundary(subject, plan, plan.EdgesFrom(subject.analysed), "Output", card);
-  if (input == nullptr ||
-      (output != nullptr && output->round_trip_bytes > input->round_trip_bytes)) {
-    input = output;
+  const Boundaries input = MissedFusionsIn(inputs);
+  const Boundaries output = MissedFusionsIn(plan.EdgesFrom(subject.analysed));
+  const Boundaries& costlier = output.bytes() > input.bytes() ? output : input;
+  const auto matters = [&](const Boundaries& side) {
+    return side.costliest != nullptr &&
+           side.bytes() >= subject.facts.options().thresholds.min_bytes;
+  };
+  card.Row("Input", DescribeBoundaries(subject, plan, input));
+  if (input.count == 0 || matters(output)) {
+    card.Row("Output", DescribeBoundaries(subject, plan, output));
   }
-  // Advice on a boundary that costs next to nothing would be noise.
-  if (input != nullptr && input->round_trip_bytes >= subject.facts.options().thresholds.min_bytes) {
-    card.Row("Advice", fusion::AdviceOf(*input));
-  }
+  if (matters(costlier)) card.Row("Advice", fusion::AdviceOf(*costlier.costliest));
 }
 
 void AddEdgeRows(const Subject& user, size_t operand, Card& card) {

@@ -11,7 +11,7 @@
 namespace hlod::features {
 namespace {
 
-constexpr size_t kListedPeakBuffers = 5;
+constexpr size_t kListedPeakBuffers = 4;
 
 bool HasPeak(const memory::MemoryProfile& profile) {
   return profile.scheduled && !profile.steps.empty();
@@ -20,7 +20,9 @@ bool HasPeak(const memory::MemoryProfile& profile) {
 Phrase DescribePeakBuffer(const CardScope& scope, const memory::Buffer& buffer) {
   const BufferLabel label = LabelOf(scope.whole->facts(), buffer);
   Phrase row(FormatBytes(buffer.bytes) + " ");
-  scope.NameAnalysed(row, buffer.writer).Say(" ").Say(Abbreviate(label.name, 40));
+  const InstructionId writer = scope.whole->ToCurrent(buffer.writer);
+  row.Quote(Abbreviate(label.name, 40),
+            writer.valid() ? scope.LinkTo(scope.module().NameSpan(writer)) : "");
   if (label.source) scope.Source(row.Say(label.inferred ? " near " : " at "), *label.source);
   if (buffer.kind != memory::BufferKind::kTemporary) return row.Say(", ").Say(NameOf(buffer.kind));
   if (buffer.last_use.valid()) scope.NameAnalysed(row.Say(", until "), buffer.last_use);

@@ -11,7 +11,7 @@
 namespace hlod::features {
 namespace {
 
-constexpr size_t kListedFrames = 4;
+constexpr size_t kListedFrames = 3;
 
 // The user's own frames say more than the many of a library between them.
 std::vector<SourceFrame> FramesWorthShowing(std::vector<SourceFrame> stack) {

@@ -9,6 +9,7 @@
 
 #include "analysis/diagnostics/format.h"
 #include "analysis/facts/counts.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/timing.h"
 #include "daemon/features/cards/rows.h"
 #include "daemon/features/words/glossary.h"
@@ -19,6 +20,7 @@ namespace {
 
 // A term below this share of a kernel's time explains nothing.
 constexpr double kMinTermShare = 0.05;
+constexpr size_t kListedTerms = 4;
 
 const InstructionTime* AnalysedTimeOf(const Subject& subject) {
   if (!subject.analysed.valid()) return nullptr;
@@ -59,7 +61,10 @@ Phrase TimedLine(const Subject& subject, double us, const InstructionTime* time,
     const Timing& timing = TimingOf(subject.whole->facts());
     if (time->executions > 1) line.Say(" each, " + FormatTime(us * time->executions) + " in all");
     line.Say(", " + FormatShare(timing.Share(subject.analysed)) + " of the module");
-    if (timing.forecast) line.Say(" (forecast)");
+    if (timing.forecast) {
+      line.Say(TimesArePerDevice(subject.whole->facts()) ? " (forecast)"
+                                                         : " (forecast, unsharded)");
+    }
   }
   if (!bound.empty()) line.Say(kDot).Say(bound).Say("-bound");
   if (time != nullptr) line.Say(kDot).Say(DescribeRuns(*time));
@@ -85,8 +90,9 @@ Phrase FreeLine(const Subject& subject) {
       return Phrase("Never runs: nothing calls its computation");
     case ComputationRole::kExecuted:
       if (HasTrait(subject.instruction.opcode(), kDone)) return Phrase("Its time is on its start");
-      return Phrase(TimingOf(facts).forecast ? "Forecast to need no kernel of its own"
-                                             : "Free: launches no kernel");
+      return Phrase(TimingOf(facts).forecast && latency::IsKernel(module, module[caller])
+                        ? "Forecast to need no kernel of its own"
+                        : "Free: launches no kernel");
     default:
       break;
   }
@@ -105,6 +111,7 @@ std::string DescribeTerms(const latency::KernelTime& kernel) {
     terms.emplace_back(kernel.terms[index], static_cast<latency::Resource>(index));
   }
   std::ranges::sort(terms, std::greater());
+  terms.resize(std::min(terms.size(), kListedTerms));
   return absl::StrJoin(terms, ", ", [](std::string* text, const auto& term) {
     absl::StrAppendFormat(text, "%s %s", NameOf(term.second), FormatTime(term.first));
   });
@@ -139,13 +146,14 @@ void AddKernelWork(const latency::KernelTime& kernel, const latency::Counts& cou
     traffic.Then("; ").Say(FormatShare(kernel.warm_share) + " of the reads are still in L2");
   }
   card.Row("Traffic", traffic);
-  // XLA's counts leave library calls out.
-  Phrase work = DescribeArithmetic(counts.uncounted > 0 ? kernel.flops : counts.flops,
-                                   counts.transcendentals);
+  Phrase work = DescribeArithmetic(counts.flops, counts.transcendentals);
   if (kernel.gemm) work.Then(": ").Say(DescribeGemm(*kernel.gemm));
   card.Row("Work", work);
   Phrase terms(DescribeTerms(kernel));
-  if (kernel.waves > 1) terms.Then("; ").Say(absl::StrFormat("%.1f waves of blocks", kernel.waves));
+  // Only a few waves tell much: the last may leave most of the device idle.
+  if (kernel.waves > 1 && kernel.waves < 10) {
+    terms.Then("; ").Say(absl::StrFormat("%.1f waves of blocks", kernel.waves));
+  }
   card.Row("Time", terms);
 }
 
@@ -175,7 +183,7 @@ Phrase CostLineOf(const Subject& subject) {
     const InstructionSyntax& syntax = subject.instruction.syntax();
     const bool is_foreign = !syntax.broken && syntax.opcode == Opcode::kUnknown;
     return Phrase(is_foreign ? "Cost unknown: hlod does not know this opcode"
-                             : "Cost unknown: it has an error, or depends on one");
+                             : "Cost unknown: it has an error, or could not be checked");
   }
   const InstructionTime* time = AnalysedTimeOf(subject);
   if (const std::optional<latency::KernelTime> kernel = KernelOf(subject)) {
@@ -235,18 +243,21 @@ void AddWorkRows(const Subject& subject, Card& card) {
     return;
   }
   const latency::Counts counts = latency::CountInstruction(subject.module(), instruction);
-  if (const std::optional<latency::KernelTime> kernel = KernelOf(subject)) {
-    AddKernelWork(*kernel, counts, card);
-    return;
+  const bool is_forecast = subject.whole && TimingOf(subject.whole->facts()).forecast;
+  const std::optional<latency::KernelTime> kernel = KernelOf(subject);
+  // XLA's counts leave out library calls, and the other members of a kernel that is only forecast.
+  if (kernel) {
+    const bool is_counted = counts.uncounted == 0 && !is_forecast;
+    AddKernelWork(*kernel, is_counted ? counts : latency::Counts{.flops = kernel->flops}, card);
   }
-  const InstructionTime* time = AnalysedTimeOf(subject);
-  const bool stays_in_kernel =
-      time != nullptr && time->kind != CostKind::kUnknown && !time->timed();
+  if (kernel && !is_forecast) return;
+  Phrase own = DescribeArithmetic(counts.flops, counts.transcendentals);
   if (latency::IsKernel(subject.module(), instruction)) {
     const latency::Traffic traffic = latency::TrafficOf(subject.module(), instruction);
-    card.Row(stays_in_kernel ? "Alone" : "Traffic", DescribeTraffic(traffic.read, traffic.written));
+    if (traffic.read + traffic.written > 0)
+      own.Then("; ").Say(DescribeTraffic(traffic.read, traffic.written));
   }
-  card.Row("Work", DescribeArithmetic(counts.flops, counts.transcendentals));
+  card.Row("By itself", own);
 }
 
 void AddLoopRow(const Subject& subject, Card& card) {

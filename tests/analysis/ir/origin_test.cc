@@ -36,6 +36,25 @@ TEST_CASE("an origin is an instruction's own, else a member's, else a neighbour'
   CHECK(MemberLinesOf(hlo.module(), hlo.facts().frames(), hlo.Id("fused")).size() == 2);
 }
 
+TEST_CASE("a call lends its stack, and its name to names that are relative") {
+  const test::Hlo hlo(R"hlo(
+    inner {
+      p = f32[4] parameter(0)
+      relative = negate(p), metadata={op_name="neg"}
+      absolute = abs(relative), metadata={op_name="jit(f)/jit(g)/abs"}
+    }
+    ENTRY main {
+      x = f32[4] parameter(0)
+      c = call(x), to_apply=inner, metadata={op_name="jit(f)/jit(g)" source_file="m.py" source_line=5}
+    })hlo");
+  const auto origin = [&](const char* name) {
+    return OriginOf(hlo.module(), hlo.facts().uses(), hlo.facts().frames(), hlo.Id(name));
+  };
+  CHECK(origin("relative").op_name == "jit(f)/jit(g)/neg");
+  CHECK(origin("relative").stack.at(0).line == 5);
+  CHECK(origin("absolute").op_name == "jit(f)/jit(g)/abs");
+}
+
 TEST_CASE("the user's frame is the innermost outside installed packages") {
   std::vector<SourceFrame> stack = {{.file = "/v/site-packages/flax/linear.py"}, {.file = "m.py"}};
   CHECK(UserFrameOf(stack)->file == "m.py");

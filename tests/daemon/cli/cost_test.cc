@@ -56,6 +56,14 @@ TEST_CASE("cost lays a profile beside the estimates, or says why it cannot") {
   CHECK(RunHlod({"cost", kCostedModule, "--profile", "examples/train/profile"}).status == 2);
 }
 
+TEST_CASE("a forecast says when it is not for one device's share") {
+  const std::string sharded =
+      "HloModule m, num_partitions=2\nENTRY e { p = f32[4096] parameter(0), "
+      "sharding={devices=[2]0,1} a = abs(p) }";
+  CHECK(Mentions(RunHlod({"cost", "-"}, sharded).out, "Not per device"));
+  CHECK_FALSE(Mentions(RunHlod({"cost", kCostedModule}).out, "Not per device"));
+}
+
 TEST_CASE("explain takes an instruction or a rule, and corrects a misspelt one") {
   CHECK(Mentions(RunHlod({"explain", kCostedModule, "%rows"}).out, "reads 128 MiB"));
   CHECK(Mentions(RunHlod({"explain", kCostedModule, "sum/total"}).out, "%total · add"));
