@@ -96,7 +96,7 @@ class ScheduleSimulator {
     *current_ = {};
     loop_ends_.clear();
     next_compute_stream_ = 0;
-    for (const InstructionId id : computation.instructions) schedule_.steps[id] = {};
+    for (const InstructionId id : computation.instructions) schedule_.steps[id].exposed_us = 0;
     for (const InstructionId id : computation.instructions) PlayStep(module_[id]);
     run_.wall_us = main_.until_us;
     schedule_.computations[computation.id] = run_;
@@ -168,7 +168,7 @@ class ScheduleSimulator {
     Occupy(collective.id(), 0, duration_us);
     Step& step = schedule_.steps[collective.id()];
     step.synchronous = true;
-    step.exposed_us = duration_us;
+    step.exposed_us = step.end_us - step.start_us;
     run_.exposed_us += duration_us;
   }
 

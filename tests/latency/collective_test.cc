@@ -1,0 +1,151 @@
+#include "analysis/latency/collective.h"
+
+#include <doctest/doctest.h>
+
+#include "analysis/facts/schedule.h"
+#include "analysis/target/device.h"
+#include "tests/support/hlo.h"
+
+namespace hlod {
+namespace {
+
+using doctest::Approx;
+using latency::CollectiveBasis;
+
+// `x` is 64 MiB.
+test::Hlo ModuleWithCollective(const std::string& header, const std::string& body,
+                               Options options = {}) {
+  if (options.target == nullptr) options.target = target::DefaultGpu();
+  return test::Hlo("HloModule m, " + header + R"(
+    sum { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT s = f32[] add(a, b) }
+    ENTRY e { x = f32[4096,4096] parameter(0) )" +
+                       body + "}",
+                   std::move(options));
+}
+
+test::Hlo AllReduceOver(int devices, const std::string& groups, Options options = {}) {
+  return ModuleWithCollective(
+      "replica_count=" + std::to_string(devices),
+      "c = f32[4096,4096] all-reduce-start(x), to_apply=sum, replica_groups=" + groups +
+          " d = f32[4096,4096] all-reduce-done(c)",
+      std::move(options));
+}
+
+latency::CollectiveTime TimeOfC(const test::Hlo& hlo) {
+  return CollectiveTimeOf(hlo.facts(), hlo.Id("c")).value();
+}
+
+double LongestEdgeOfC(const test::Hlo& hlo) {
+  return SchedulerBeliefOf(hlo.facts(), hlo.Id("c")).longest_edge.value().us;
+}
+
+TEST_CASE("across nodes the speed of light is XLA's figure, and the expected time the true one") {
+  const double whole_nodes = TimeOfC(AllReduceOver(32, "[1,32]<=[32]")).sol_us;
+  CHECK(whole_nodes == Approx(1018.86).epsilon(1e-5));
+  CHECK(TimeOfC(AllReduceOver(32, "[8,4]<=[4,8]T(1,0)")).sol_us == Approx(4523).epsilon(1e-3));
+  CHECK(TimeOfC(AllReduceOver(32, "[4,8]<=[8,4]T(1,0)")).sol_us == Approx(3200).epsilon(1e-3));
+  const latency::CollectiveTime misread = TimeOfC(AllReduceOver(64, "[2,32]<=[64]"));
+  CHECK(misread.sol_us == Approx(1633).epsilon(1e-3));
+  CHECK(misread.expected_us == Approx(whole_nodes));
+  CHECK(misread.basis == CollectiveBasis::kNotMeasured);
+}
+
+TEST_CASE("where XLA's estimate fails, its scheduler believes a constant") {
+  const test::Hlo hlo = AllReduceOver(512, "[16,32]<=[512]");
+  CHECK(LongestEdgeOfC(hlo) == 5000);
+  CHECK(TimeOfC(hlo).sol_us == Approx(1018.86).epsilon(1e-5));
+}
+
+TEST_CASE("inside a node the link is a bound, and a curve gives the time") {
+  const test::Hlo hlo = AllReduceOver(8, "{}");
+  const latency::CollectiveTime time = TimeOfC(hlo);
+  CHECK(time.collective.wire_bytes() == 2 * (64 << 20) * 7.0 / 8);
+  CHECK(time.sol_us == Approx(1 + time.collective.wire_bytes() / 450e3));
+  CHECK(time.expected_us > time.sol_us);
+  CHECK(time.basis == CollectiveBasis::kMeasured);
+  CHECK(SchedulerBeliefOf(hlo.facts(), hlo.Id("c")).longest_edge->substituted);
+
+  const latency::CollectiveTime slower =
+      TimeOfC(AllReduceOver(8, "{}", {.target = target::FindDevice("a100-80")}));
+  CHECK(slower.expected_us > time.expected_us);
+  CHECK(slower.basis == CollectiveBasis::kExtrapolated);
+}
+
+TEST_CASE("settings change the network") {
+  CHECK(TimeOfC(AllReduceOver(8, "{}", {.network = {.gpus_per_node = 4}}))
+            .collective.placement.nodes == 2);
+  const latency::CollectiveTime usual = TimeOfC(AllReduceOver(32, "{}"));
+  CHECK(TimeOfC(AllReduceOver(32, "{}", {.network = {.sol_launch_us = 55}})).sol_us ==
+        Approx(usual.sol_us + 10));
+  const latency::CollectiveTime fast =
+      TimeOfC(AllReduceOver(32, "{}", {.network = {.nic_gb_per_s = 100}}));
+  CHECK(fast.expected_us < usual.expected_us);
+  CHECK(fast.sol_us == usual.sol_us);
+}
+
+TEST_CASE("ids are replicas, partitions or devices, by the channel") {
+  const auto placement = [](const std::string& operation) {
+    return TimeOfC(ModuleWithCollective("replica_count=2, num_partitions=8",
+                                        "c = f32[4096,4096] " + operation))
+        .collective.placement;
+  };
+  const latency::Placement replicas = placement("all-reduce(x), to_apply=sum");
+  CHECK(std::tuple(replicas.group_count, replicas.group_size, replicas.nodes) ==
+        std::tuple(8, 2, 2));
+  const latency::Placement both = placement("all-reduce(x), to_apply=sum, channel_id=1");
+  CHECK(std::tuple(both.group_count, both.group_size, both.nodes) == std::tuple(1, 16, 2));
+  const latency::Placement partitions = placement("all-to-all(x), dimensions={0}, channel_id=1");
+  CHECK(std::tuple(partitions.group_count, partitions.group_size, partitions.nodes) ==
+        std::tuple(2, 8, 1));
+}
+
+TEST_CASE("a wrapped collective costs the same, on its start") {
+  const std::string attributes = "(x), dimensions={0}, to_apply=sum ";
+  const test::Hlo plain =
+      ModuleWithCollective("replica_count=16", "c = f32[256,4096] reduce-scatter" + attributes);
+  const test::Hlo wrapped = ModuleWithCollective(
+      "replica_count=16", "c = ((f32[4096,4096]), f32[256,4096]) reduce-scatter-start" +
+                              attributes + "d = f32[256,4096] reduce-scatter-done(c)");
+  CHECK(TimeOfC(wrapped).sol_us == TimeOfC(plain).sol_us);
+  CHECK(!CollectiveTimeOf(wrapped.facts(), wrapped.Id("d")));
+  CHECK(LongestEdgeOfC(wrapped) == TimeOfC(plain).sol_us);
+}
+
+TEST_CASE("a send is priced by its pairs, and a transfer to the host is unknown") {
+  const auto send = [](const std::string& shared, const std::string& own) {
+    return ModuleWithCollective(
+        "num_partitions=16",
+        "t = token[] after-all()  c = (f32[4096,4096], u32[], token[]) send(x, t), " + shared +
+            own + " d = token[] send-done(c), " + shared);
+  };
+  const std::string pairs = ", frontend_attributes={_xla_send_recv_source_target_pairs=";
+  CHECK(TimeOfC(send("channel_id=1", pairs + "{{0,1}}}")).collective.placement.nodes == 1);
+  CHECK(TimeOfC(send("channel_id=1", pairs + "\"{{0,1},{7,8}}\"}")).collective.placement.nodes ==
+        2);
+  const test::Hlo host = send("channel_id=1, is_host_transfer=true", "");
+  CHECK(!CollectiveTimeOf(host.facts(), host.Id("c")));
+}
+
+TEST_CASE("node costs are those of XLA's estimator") {
+  const test::Hlo hlo = ModuleWithCollective("replica_count=8", R"(
+    loop = f32[4096,4096] fusion(x), kind=kLoop, calls={
+      p = f32[4096,4096] parameter(0)  ROOT n = f32[4096,4096] negate(p) }
+    library = f32[4] custom-call(x), custom_call_target="f"
+    told = f32[4] custom-call(x), custom_call_target="f", frontend_attributes={latency_metadata="2500"}
+    product = f32[4096,4096] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    start = f32[4096,4096] all-reduce-start(x), to_apply=sum
+    done = f32[4096,4096] all-reduce-done(start))");
+  const auto node = [&](std::string_view name) {
+    return SchedulerBeliefOf(hlo.facts(), hlo.Id(name)).node.value();
+  };
+  CHECK(node("x").us == 0);
+  CHECK(node("loop").us == Approx(40.075).epsilon(1e-4));
+  CHECK(node("library").us == 10);
+  CHECK(node("told").us == 2.5);
+  CHECK(node("product").substituted);
+  CHECK(node("start").us == 1);
+  CHECK(node("done").us == 1);
+}
+
+}  // namespace
+}  // namespace hlod
