@@ -60,14 +60,12 @@ Forecast MakeForecast(const ModuleFacts& facts) {
     forecast.absorbed = std::move(lowered.absorbed);
     unfused = forecast.lowered.facts.get();
   }
+  const fusion::GpuContext context = {unfused->module(), unfused->uses(),
+                                      unfused->keys(),   device,
+                                      facts.cache(),     facts.cancellation()};
   const bool has_plan = unfused == &facts && TargetOf(facts).backend == Backend::kGpu;
-  if (!has_plan) {
-    forecast.plan = fusion::PredictGpuFusion({unfused->module(), unfused->uses(), unfused->keys(),
-                                              device, facts.cache(), facts.cancellation()},
-                                             fusion::Basis::kForecast);
-  }
-  ScratchModule compiled = forecast::Assemble(unfused->module(), unfused->uses(),
-                                              has_plan ? FusionOf(facts) : forecast.plan,
+  if (!has_plan) forecast.plan = fusion::PredictGpuFusion(context, fusion::Basis::kForecast);
+  ScratchModule compiled = forecast::Assemble(context, has_plan ? FusionOf(facts) : forecast.plan,
                                               DonatedParameterNumbers(facts.module()));
   for (uint32_t index = 0; unfused != &facts && index < compiled.origin.size(); ++index) {
     InstructionId& origin = compiled.origin[InstructionId(index)];

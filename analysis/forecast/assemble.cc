@@ -2,24 +2,35 @@
 
 #include <algorithm>
 
+#include "analysis/forecast/autotune.h"
 #include "analysis/forecast/copies.h"
 #include "analysis/forecast/diamonds.h"
 
 namespace hlod::forecast {
 namespace {
 
+AttributeTexts FusionAttributes(const Launch& launch, const std::optional<TritonChoice>& triton) {
+  if (triton) {
+    return {{Attr::kKind, "kCustom"},
+            {Attr::kBackendConfig, TritonConfigText(triton->tile, triton->num_warps)}};
+  }
+  const FusionKind kind = launch.planned != nullptr ? launch.planned->kind : FusionKind::kLoop;
+  return {{Attr::kKind, std::string(NameOf(kind))}};
+}
+
 class Assembler {
  public:
-  Assembler(const Module& module, const Uses& uses, const fusion::Plan& plan,
+  Assembler(const fusion::GpuContext& context, const fusion::Plan& plan,
             std::vector<int64_t> donated)
-      : module_(module),
-        uses_(uses),
+      : context_(context),
+        module_(context.module),
+        uses_(context.uses),
         plan_(plan),
         donated_(std::move(donated)),
-        builder_(module),
-        computations_(module.computation_count()),
-        outside_(module.instruction_count()),
-        inside_(module.instruction_count()) {}
+        builder_(module_),
+        computations_(module_.computation_count()),
+        outside_(module_.instruction_count()),
+        inside_(module_.instruction_count()) {}
 
   ScratchModule Run() && {
     const ComputationId entry = Callee(module_.entry().id);
@@ -59,10 +70,11 @@ class Assembler {
         });
     const auto copies = ValuesToCopy(module_, computation, launches, context);
     for (const Launch& launch : launches) {
-      if (launch.IsAlone()) {
+      const std::optional<TritonChoice> triton = ChooseTriton(context_, launch);
+      if (launch.IsAlone() && !triton) {
         CopyInto(outside_, launch.roots[0]);
       } else {
-        AddFusion(launch);
+        AddFusion(launch, FusionAttributes(launch, triton));
       }
       for (const InstructionId root : launch.roots) {
         const auto copy = std::ranges::lower_bound(copies, std::pair(root, InstructionId(0)));
@@ -97,7 +109,7 @@ class Assembler {
     return launch.roots.back();
   }
 
-  void AddFusion(const Launch& launch) {
+  void AddFusion(const Launch& launch, AttributeTexts attributes) {
     const InstructionId origin = Representative(launch);
     NewInstruction fusion = {.opcode = Opcode::kFusion};
     builder_.OpenComputation("fused");
@@ -120,7 +132,7 @@ class Assembler {
     }
     fusion.shape = builder_.module()[root].shape();
     fusion.callees = {builder_.CloseComputation(root)};
-    fusion.attributes = AttributesOf(launch);
+    fusion.attributes = std::move(attributes);
     const InstructionId made = builder_.Add(origin, std::move(fusion));
     outside_[launch.roots[0]] = made;
     for (size_t i = 0; launch.roots.size() > 1 && i < launch.roots.size(); ++i) {
@@ -132,17 +144,7 @@ class Assembler {
     }
   }
 
-  AttributeTexts AttributesOf(const Launch& launch) const {
-    const FusionKind kind = launch.planned != nullptr ? launch.planned->kind : FusionKind::kLoop;
-    AttributeTexts attributes = {{Attr::kKind, std::string(NameOf(kind))}};
-    if (kind == FusionKind::kCustom) {
-      attributes.emplace_back(
-          Attr::kBackendConfig,
-          TritonConfigText(launch.planned->tile, std::max(launch.planned->num_warps, 1)));
-    }
-    return attributes;
-  }
-
+  const fusion::GpuContext& context_;
   const Module& module_;
   const Uses& uses_;
   const fusion::Plan& plan_;
@@ -155,9 +157,9 @@ class Assembler {
 
 }  // namespace
 
-ScratchModule Assemble(const Module& lowered, const Uses& uses, const fusion::Plan& plan,
+ScratchModule Assemble(const fusion::GpuContext& lowered, const fusion::Plan& plan,
                        std::vector<int64_t> donated) {
-  return Assembler(lowered, uses, plan, std::move(donated)).Run();
+  return Assembler(lowered, plan, std::move(donated)).Run();
 }
 
 }  // namespace hlod::forecast

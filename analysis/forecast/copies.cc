@@ -4,6 +4,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "analysis/latency/kernel_time.h"
+
 namespace hlod::forecast {
 namespace {
 
@@ -62,7 +64,9 @@ void CopyLoopState(const Module& module, const Instruction& next,
     if (!value.shape().is_array() || WritesInPlace(value) || value.Is(Opcode::kGetTupleElement))
       continue;
     if (ReadsNeighbours(module, *made_by.at(next.operand(i)), i)) {
-      copies.emplace_back(next.operand(i), value.id());
+      // A collective or a call shows a time of its own, to which the copy's cannot be added.
+      const bool is_kernel = latency::IsKernel(module, value);
+      copies.emplace_back(next.operand(i), is_kernel ? value.id() : next.id());
     }
   }
 }

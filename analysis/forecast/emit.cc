@@ -13,14 +13,6 @@ namespace {
 
 using InstructionList = std::vector<InstructionId>;
 
-// Callees and control edges are ids, which the builder takes apart from attributes.
-bool IsCarriedAsText(Attr key) {
-  const ValueKind kind = InfoOf(key).kind;
-  return kind != ValueKind::kComputation && kind != ValueKind::kComputations &&
-         kind != ValueKind::kInstructions && kind != ValueKind::kMetadata &&
-         kind != ValueKind::kSharding;
-}
-
 Dims WithoutDimensions(const Dims& sizes, const Dims& dropped) {
   Dims kept;
   for (size_t i = 0; i < sizes.size(); ++i) {
@@ -99,7 +91,7 @@ class GraphEmitter {
                            .attributes = node.attributes};
     if (node.inherits) {
       for (const Attribute& attribute : written.syntax().attributes) {
-        if (attribute.key == Attr::kUnknown || !IsCarriedAsText(attribute.key) ||
+        if (!DescribesOperation(attribute.key) ||
             std::ranges::count(node.attributes, attribute.key,
                                &AttributeTexts::value_type::first) != 0) {
           continue;

@@ -24,7 +24,12 @@ struct DotSide {
   double free_elements = 1;
 };
 
-DotSide SideOf(const Graph& graph, NodeId node, const Dims& batch, const Dims& contracted) {
+DotSide SideOf(const Graph& graph, NodeId node, Dims batch, Dims contracted) {
+  if (const Node& transpose = graph[node]; transpose.Is(Opcode::kTranspose)) {
+    for (int64_t& at : batch) at = transpose.dimensions[at];
+    for (int64_t& at : contracted) at = transpose.dimensions[at];
+    node = transpose.operands[0];
+  }
   DotSide side = {node, batch, contracted};
   const Shape& shape = graph.shape(node);
   for (int i = 0; i < shape.rank(); ++i) {

@@ -81,6 +81,14 @@ bool Graph::IsConstantSplat(NodeId id) const {
   return scalar && (*this)[*scalar].Is(Opcode::kConstant);
 }
 
+bool DescribesOperation(Attr key) {
+  if (key == Attr::kUnknown) return false;
+  const ValueKind kind = InfoOf(key).kind;
+  return kind != ValueKind::kComputation && kind != ValueKind::kComputations &&
+         kind != ValueKind::kInstructions && kind != ValueKind::kMetadata &&
+         kind != ValueKind::kSharding;
+}
+
 std::string ListText(std::span<const int64_t> values) {
   return "{" + absl::StrJoin(values, ",") + "}";
 }

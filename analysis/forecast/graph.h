@@ -64,6 +64,8 @@ class Graph {
   absl::flat_hash_map<uint64_t, NodeId> nodes_by_key_;
 };
 
+// False for annotations, and for attributes that name other instructions or computations.
+bool DescribesOperation(Attr key);
 // "{0,2}".
 std::string ListText(std::span<const int64_t> values);
 // 0 to `count` - 1.

@@ -14,6 +14,8 @@ namespace {
 // XLA's budget for a kernel's operands and outputs.
 constexpr size_t kMaxKernelBuffers = 96;
 constexpr size_t kMaxMergedMembers = 1000;
+constexpr int64_t kColumnsPerBlock = 32;
+constexpr int64_t kBlocksToFillDevice = 100;
 
 void FindInputs(const Module& module, Launch& launch) {
   launch.inputs.clear();
@@ -54,7 +56,10 @@ std::vector<Launch> LiveLaunches(const Module& module, const Computation& comput
 
 // What a kernel iterates over, which its partners must too.
 struct LoopShape {
-  int64_t elements = 0;    // 0 for a kernel that cannot be merged.
+  int64_t elements = 0;  // 0 for a kernel that cannot be merged.
+  // Whether it is a reduction with too few outputs to fill the device, so that a producer would
+  // run more slowly inside it than on its own.
+  bool is_narrow = false;
   uint64_t reduction = 0;  // Tells reductions over different dimensions apart; 0 for a plain loop.
 };
 
@@ -80,7 +85,9 @@ LoopShape LoopShapeOf(const Module& module, const Launch& launch) {
     if (member.Is(Opcode::kReduce) &&
         member.shape().element_count() == root.shape().element_count()) {
       const Shape& input = module.Operand(member, 0).shape();
-      loop = {input.element_count(), HashOf(member.shape())};
+      const bool along_rows = std::ranges::count(member.dimensions(), input.rank() - 1) != 0;
+      const int64_t blocks = member.shape().element_count() / (along_rows ? 1 : kColumnsPerBlock);
+      loop = {input.element_count(), blocks < kBlocksToFillDevice, HashOf(member.shape())};
       for (const int64_t dimension : member.dimensions()) {
         loop.reduction = CombineKeys(loop.reduction, input.rank() - dimension);
       }
@@ -122,7 +129,8 @@ class MultiOutputMerger {
     const Launch& other = launches_[earlier];
     const Launch& own = launches_[at];
     const LoopShape& loop = loops_[earlier];
-    if (other.members.empty() || loop.elements != loops_[at].elements ||
+    if (other.members.empty() || (loop.is_narrow && loops_[at].reduction == 0) ||
+        loop.elements != loops_[at].elements ||
         (loop.reduction != 0 && loops_[at].reduction != 0 &&
          loop.reduction != loops_[at].reduction) ||
         other.inputs.size() + other.roots.size() + own.inputs.size() + own.roots.size() >
@@ -134,8 +142,9 @@ class MultiOutputMerger {
     for (const InstructionId input : own.inputs) {
       const size_t maker = made_by_.at(input);
       // A reduction's result is not there until its whole kernel has finished.
-      if (maker == earlier && (module_[input].shape().element_count() != loop.elements ||
-                               !ReadsInOrder(module_, own, input, /*may_reduce=*/true))) {
+      if (maker == earlier &&
+          (module_[input].shape().element_count() != loop.elements || loops_[at].is_narrow ||
+           !ReadsInOrder(module_, own, input, /*may_reduce=*/true))) {
         return at;
       }
       can_hoist = can_hoist && maker <= earlier;
@@ -153,7 +162,7 @@ class MultiOutputMerger {
     merged.roots.insert(merged.roots.end(), taken.roots.begin(), taken.roots.end());
     std::ranges::sort(merged.roots);
     FindInputs(module_, merged);
-    if (loops_[into].reduction == 0) loops_[into].reduction = loops_[from].reduction;
+    if (loops_[into].reduction == 0) loops_[into] = loops_[from];
     return into;
   }
 

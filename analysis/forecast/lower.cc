@@ -22,6 +22,21 @@ bool IsAnnotation(const Instruction& instruction) {
          target == "annotate_device_placement" || target.starts_with("xla.sdy.");
 }
 
+// What tells a node from others of the same opcode, operands and callees.
+uint64_t ContentOf(const Instruction& instruction, const Node& node) {
+  const std::hash<std::string_view> hash;
+  if (node.Is(Opcode::kConstant)) {
+    // Values that were left out of the dump are not known to be equal.
+    return node.value ? hash(instruction.literal()) : instruction.id().index;
+  }
+  uint64_t content = node.shape->is_tuple() && !node.Is(Opcode::kTuple) ? HashOf(*node.shape) : 0;
+  for (const Attribute& attribute : instruction.syntax().attributes) {
+    if (!DescribesOperation(attribute.key)) continue;
+    content += CombineKeys(static_cast<uint64_t>(attribute.key), hash(attribute.value()));
+  }
+  return content;
+}
+
 class Lowering {
  public:
   Lowering(const Module& module, const ContentKeys& keys, const latency::Executions& executions,
@@ -178,20 +193,20 @@ class Lowering {
     }
     if (opcode == Opcode::kConstant && node.shape->is_scalar())
       node.value = instruction.ScalarValue();
-    if (opcode == Opcode::kReduce) node.dimensions = instruction.dimensions();
-    if (opcode == Opcode::kDot) {
-      ArrangeDotOperands(Simplifier(graph, instruction.id()), instruction, node.operands);
+    const Simplifier make(graph, instruction.id());
+    if (opcode == Opcode::kReduce) {
+      node.dimensions = instruction.dimensions();
+      make.ReduceBeforeTranspose(node);
     }
+    if (opcode == Opcode::kDot) ArrangeDotOperands(make, instruction, node.operands);
     if (const auto trips =
             opcode == Opcode::kWhile ? executions_.TripCount(instruction.id()) : std::nullopt) {
       node.attributes = {
           {Attr::kBackendConfig, absl::StrFormat(R"({"known_trip_count":{"n":"%d"}})", *trips)}};
     }
-    uint64_t content = keys_.Of(instruction.id());
-    // Constants whose values were left out of the dump are not known to be equal.
-    if (opcode == Opcode::kConstant && !node.value) content = instruction.id().index;
+    const uint64_t content = ContentOf(instruction, node);
     if (IsElementwise(opcode) && node.shape->is_array()) {
-      return Simplifier(graph, instruction.id()).Elementwise(std::move(node), content);
+      return make.Elementwise(std::move(node), content);
     }
     return graph.Add(std::move(node), content);
   }

@@ -127,6 +127,22 @@ NodeId Simplifier::Elementwise(Node node, uint64_t content) const {
   return graph_.Add(std::move(node), content);
 }
 
+void Simplifier::ReduceBeforeTranspose(Node& reduce) const {
+  const Node& transpose = graph_[reduce.operands[0]];
+  if (reduce.operands.size() != 2 || !transpose.Is(Opcode::kTranspose)) return;
+  Dims reduced;
+  Dims kept;
+  for (int at = 0; at < transpose.shape->rank(); ++at) {
+    (std::ranges::count(reduce.dimensions, at) != 0 ? reduced : kept)
+        .push_back(transpose.dimensions[at]);
+  }
+  if (!std::ranges::is_sorted(kept)) return;
+  std::ranges::sort(reduced);
+  reduce.operands[0] = transpose.operands[0];
+  reduce.dimensions = reduced;
+  reduce.inherits = false;
+}
+
 NodeId Simplifier::Convert(NodeId operand, ElementType type) const {
   return Elementwise(Make(Opcode::kConvert, type, graph_.shape(operand).dims, {operand}), 0);
 }

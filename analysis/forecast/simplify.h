@@ -19,6 +19,8 @@ class Simplifier {
   NodeId Transpose(NodeId operand, const Dims& permutation) const;
   // `node` is any elementwise operation, and `content` is as for `Graph::Add`.
   NodeId Elementwise(Node node, uint64_t content) const;
+  // Makes a reduce read what its operand is a transpose of, if the result keeps its order.
+  void ReduceBeforeTranspose(Node& reduce) const;
   NodeId Convert(NodeId operand, ElementType type) const;
   NodeId Binary(Opcode opcode, NodeId left, NodeId right) const;
   NodeId Zero(ElementType type) const;
