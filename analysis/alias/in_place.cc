@@ -1,7 +1,7 @@
 #include "analysis/alias/in_place.h"
 
 #include <algorithm>
-#include <optional>
+#include <map>
 
 namespace hlod::alias {
 namespace {
@@ -17,7 +17,7 @@ bool KeepsBuffer(const Instruction& instruction) {
 }
 
 // Steps back through tuples, get-tuple-elements, bitcasts and reshapes.
-ResultPart OriginOf(const Module& module, ResultPart part) {
+ResultPart OriginOfPart(const Module& module, ResultPart part) {
   while (true) {
     const Instruction& at = *part.instruction;
     size_t operand = 0;
@@ -45,21 +45,25 @@ std::vector<BufferAlias> LeadingOperands(const Instruction& instruction, int64_t
   return pairs;
 }
 
-std::vector<BufferAlias> FusionPairs(const Module& module, const Instruction& fusion) {
+// The pairs of a fusion's members, kept so that nested fusions are looked into only once.
+using KnownPairs = std::map<InstructionId, std::vector<BufferAlias>>;
+
+std::vector<BufferAlias> CheckedPairs(const Module& module, const Instruction& instruction,
+                                      KnownPairs& known);
+
+std::vector<BufferAlias> FusionPairs(const Module& module, const Instruction& fusion,
+                                     KnownPairs& known) {
   std::vector<BufferAlias> pairs = OperandAliasesOf(fusion);
   const Instruction& root = module.Root(fusion.callee());
-  const Instruction* updater = nullptr;
-  std::vector<BufferAlias> updater_pairs;
   for (const ShapeLeaf& leaf : Leaves(fusion.shape())) {
-    const ResultPart written = OriginOf(module, {&root, leaf.index});
-    if (written.instruction != updater) {
-      updater = written.instruction;
-      updater_pairs = InPlacePairsOf(module, *updater);
-    }
-    for (const BufferAlias& inner : updater_pairs) {
+    const ResultPart written = OriginOfPart(module, {&root, leaf.index});
+    const Instruction& updater = *written.instruction;
+    const auto [entry, added] = known.try_emplace(updater.id());
+    if (added) entry->second = CheckedPairs(module, updater, known);
+    for (const BufferAlias& inner : entry->second) {
       if (inner.output != written.index) continue;
       const ResultPart target =
-          OriginOf(module, {&module.Operand(*updater, inner.operand), inner.operand_index});
+          OriginOfPart(module, {&module.Operand(updater, inner.operand), inner.operand_index});
       if (!target.instruction->Is(Opcode::kParameter)) continue;
       pairs.push_back({leaf.index, target.instruction->parameter_number(), target.index, {}});
     }
@@ -67,7 +71,8 @@ std::vector<BufferAlias> FusionPairs(const Module& module, const Instruction& fu
   return pairs;
 }
 
-std::vector<BufferAlias> UncheckedPairs(const Module& module, const Instruction& instruction) {
+std::vector<BufferAlias> UncheckedPairs(const Module& module, const Instruction& instruction,
+                                        KnownPairs& known) {
   const int64_t operands = std::ssize(instruction.operands());
   switch (instruction.opcode()) {
     case Opcode::kDynamicUpdateSlice:
@@ -79,13 +84,24 @@ std::vector<BufferAlias> UncheckedPairs(const Module& module, const Instruction&
     case Opcode::kRaggedAllToAll:
       return {{.output = {}, .operand = 1, .operand_index = {}, .text = {}}};
     case Opcode::kFusion:
-      return FusionPairs(module, instruction);
+      return FusionPairs(module, instruction, known);
     case Opcode::kCustomCall:
     case Opcode::kAsyncStart:
       return OperandAliasesOf(instruction);
     default:
       return {};
   }
+}
+
+std::vector<BufferAlias> CheckedPairs(const Module& module, const Instruction& instruction,
+                                      KnownPairs& known) {
+  std::vector<BufferAlias> pairs = UncheckedPairs(module, instruction, known);
+  std::erase_if(pairs, [&](const BufferAlias& pair) {
+    if (pair.operand < 0 || pair.operand >= std::ssize(instruction.operands())) return true;
+    return instruction.shape().Find(pair.output) == nullptr ||
+           module.Operand(instruction, pair.operand).shape().Find(pair.operand_index) == nullptr;
+  });
+  return pairs;
 }
 
 int SkipBitcasts(const KernelView& kernel, int node) {
@@ -123,13 +139,8 @@ bool TargetIsReadSafely(const KernelView& kernel, const InPlaceRoot& root) {
 }  // namespace
 
 std::vector<BufferAlias> InPlacePairsOf(const Module& module, const Instruction& instruction) {
-  std::vector<BufferAlias> pairs = UncheckedPairs(module, instruction);
-  std::erase_if(pairs, [&](const BufferAlias& pair) {
-    if (pair.operand < 0 || pair.operand >= std::ssize(instruction.operands())) return true;
-    return instruction.shape().Find(pair.output) == nullptr ||
-           module.Operand(instruction, pair.operand).shape().Find(pair.operand_index) == nullptr;
-  });
-  return pairs;
+  KnownPairs known;
+  return CheckedPairs(module, instruction, known);
 }
 
 std::vector<InPlaceRoot> InPlaceRootsOf(const KernelView& kernel) {
