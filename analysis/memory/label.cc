@@ -72,7 +72,7 @@ std::string ShortOpName(const std::string& op_name) {
   if (parts.empty()) return op_name;
   std::string name = parts.back();
   for (size_t index = parts.size() - 1; index-- > 1;) {
-    if (const std::string_view scope = ScopeName(parts[index]); !scope.empty()) {
+    if (const std::string_view scope = ScopeName(parts[index]); !scope.empty() && scope != name) {
       name = std::string(scope) + "/" + name;
       break;
     }
@@ -84,6 +84,19 @@ std::string NameWithoutMetadata(const Instruction& op) {
   if (op.Is(Opcode::kParameter)) return "parameter " + std::to_string(op.parameter_number());
   if (op.Is(Opcode::kCustomCall)) return std::string(op.custom_call_target());
   return std::string(op.syntax().opcode_text);
+}
+
+// What a buffer is to its op, where the op's own name would mislead.
+std::string RolePrefix(const Producer& producer, const Buffer& buffer) {
+  const Instruction& op = *producer.op;
+  if (producer.stacked) return "stacked ";
+  // The partitioner gives a collective the metadata of the op that needs it.
+  if (op.Is(Opcode::kAllGather) || op.Is(Opcode::kAllGatherStart)) return "gathered for ";
+  const std::vector<Shape>& results = op.shape().elements;
+  const bool is_scratch = op.Is(Opcode::kCustomCall) && results.size() > 1 &&
+                          buffer.shape == &results.back() && buffer.shape->rank() == 1 &&
+                          BitWidth(buffer.shape->type) == 8;
+  return is_scratch ? "workspace of " : "";
 }
 
 }  // namespace
@@ -106,7 +119,7 @@ BufferLabel LabelBuffer(const Module& module, const Uses& uses, const StackFrame
   } else {
     label.name = producer.op->Is(Opcode::kParameter) ? origin.op_name : ShortOpName(origin.op_name);
   }
-  if (producer.stacked) label.name.insert(0, "stacked ");
+  label.name.insert(0, RolePrefix(producer, buffer));
   if (const SourceFrame* frame = UserFrameOf(origin.stack)) label.source = *frame;
   label.inferred = origin.inferred;
   return label;

@@ -12,7 +12,7 @@ namespace hlod::memory {
 
 struct BufferLabel {
   // The argument's name in Python, or the end of an `op_name`, or else the opcode. It may start
-  // with "stacked", for what a loop fills slice by slice, and end with "(backward)".
+  // with a role, such as "stacked" for what a loop fills slice by slice, and end with "(backward)".
   std::string name;
   std::optional<SourceFrame> source;
   bool inferred = false;  // The op has no metadata, so this is a neighbour's.

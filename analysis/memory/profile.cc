@@ -105,7 +105,7 @@ class StepTotals {
   std::vector<double> changes_;
 };
 
-// The step with the most in the arena; among equals, with the most that holds data.
+// The step with the most in the arena; among equals, the first with the most MiB of outputs in use.
 void FindPeak(const Liveness& liveness, const Placement& placement, MemoryProfile& profile) {
   StepTotals arena(liveness.steps.size());
   for (const Slot& slot : placement.slots) arena.Add(slot.ranges, slot.bytes);
@@ -121,7 +121,7 @@ void FindPeak(const Liveness& liveness, const Placement& placement, MemoryProfil
   profile.bytes_at_step = arena.Totals(fixed.peak());
   const std::vector<int64_t> filled_at_step = filled.Totals(0);
   const auto height = [&](int step) {
-    return std::pair(profile.bytes_at_step[step], filled_at_step[step]);
+    return std::pair(profile.bytes_at_step[step], filled_at_step[step] >> 20);
   };
   for (int step = 0; step < std::ssize(liveness.steps); ++step) {
     if (height(step) > height(profile.peak_step)) profile.peak_step = step;
