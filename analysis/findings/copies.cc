@@ -71,13 +71,25 @@ const Instruction& CopiedValue(const Module& module, const Instruction& copy) {
   return *source;
 }
 
+// The conditional that a copy is in, follows or feeds. Null when there is none.
+const Instruction* ConditionalBehind(const Context& context, const Instruction& copy) {
+  const Module& module = context.module;
+  const std::span<const InstructionId> callers = context.uses.callers(copy.parent());
+  const Instruction* source = &CopiedValue(module, copy);
+  if (source->Is(Opcode::kGetTupleElement)) source = &module.Operand(*source, 0);
+  const Instruction* caller = callers.empty() ? nullptr : &module[callers.front()];
+  for (const Instruction* near : {caller, source, ReaderOf(context, copy)}) {
+    if (near != nullptr && near->Is(Opcode::kConditional)) return near;
+  }
+  return nullptr;
+}
+
 // Says what overwrites the copy, and what still needs the original.
 void ExplainCopy(const Context& context, const Instruction& copy, Diagnostic& diagnostic) {
   const Module& module = context.module;
-  const std::span<const InstructionId> callers = context.uses.callers(copy.parent());
-  if (!callers.empty() && module[callers.front()].Is(Opcode::kConditional)) {
-    AddNote(context, diagnostic, callers.front(),
-            Named(module[callers.front()]) + " needs the results of all branches in one buffer");
+  if (const Instruction* conditional = ConditionalBehind(context, copy)) {
+    AddNote(context, diagnostic, conditional->id(),
+            Named(*conditional) + " needs the results of all branches in one buffer");
   } else if (const Instruction* reader = ReaderOf(context, copy)) {
     AddNote(context, diagnostic, reader->id(), Named(*reader) + " takes the copy");
   }
@@ -97,8 +109,9 @@ Finding CopyInLoop(const Context& context, const Instruction& copy, std::optiona
         Advise(context, Rule::kCopyInLoop, copy,
                absl::StrFormat("%s %s on %s", SizeOf(copy.shape()),
                                in_branch ? "may be copied" : "copied", iterations),
-               in_branch ? "try jnp.where on the part that changes, instead of a cond"
-                         : "read the carry before updating it, or read from the updated value");
+               ConditionalBehind(context, copy) != nullptr
+                   ? "try jnp.where on the part that changes, instead of a cond"
+                   : "read the carry before updating it, or read from the updated value");
     ExplainCopy(context, copy, diagnostic);
     return diagnostic;
   });

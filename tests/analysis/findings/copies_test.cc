@@ -15,6 +15,20 @@ TEST_CASE("copy-in-loop") {
   CHECK(Fired("copy-in-loop", unoptimized).empty());
 }
 
+TEST_CASE("a copy next to a conditional is blamed on it") {
+  const Hlo hlo = Compiled(
+      "keep { ROOT p = BIG parameter(0) }  change { p = BIG parameter(0)  ROOT n = negate(p) }" +
+      LoopOver("BIG",
+               "pick = conditional(i, x, x), branch_computations={keep, change}  next = copy(pick)",
+               500));
+  REQUIRE(Fired("copy-in-loop", hlo) == "warning at next");
+  for (const Diagnostic& diagnostic : FindingsOf(hlo.facts())) {
+    if (IdOf(diagnostic.rule) != "copy-in-loop") continue;
+    CHECK(diagnostic.notes.front().message.starts_with("try jnp.where"));
+    CHECK(diagnostic.notes.back().message.starts_with("%pick needs"));
+  }
+}
+
 TEST_CASE("large-copy names the reader of the original, and leaves donation its own finding") {
   const Hlo hlo = Compiled(R"(ENTRY e { p = f32[] parameter(0)
     a = BIG broadcast(p), dimensions={}
