@@ -47,7 +47,8 @@ TEST_CASE("a fusion's output is paired through tuples, bitcasts and nested fusio
   ENTRY e {
     a = f32[4] parameter(0)  b = f32[8,8] parameter(1)
     f = (f32[4], f32[8,8]) fusion(a, b), kind=kLoop, calls=outer
-    call = f32[8,8] custom-call(a, b), custom_call_target="t", output_to_operand_aliasing={{}: (1, {})}
+    call = f32[8,8] custom-call(a, b), custom_call_target="t",
+      output_to_operand_aliasing={{}: (1, {})}
     plain = f32[4] copy(a)
   })");
   const std::vector<BufferAlias> pairs = InPlacePairsOf(hlo.module(), hlo["f"]);

@@ -9,7 +9,8 @@ namespace {
 
 const std::string kTwoTemporaries = R"x(ENTRY e {
   p = f32[8] parameter(0), metadata={op_name="tokens"}
-  a = f32[1024,1024] custom-call(p), custom_call_target="t", metadata={op_name="jit(f)/exp\033" source_file="/a/model.py" source_line=12}
+  a = f32[1024,1024] custom-call(p), custom_call_target="t",
+    metadata={op_name="jit(f)/exp\033" source_file="/a/model.py" source_line=12}
   b = f32[1024,512] custom-call(a), custom_call_target="t"
   ROOT r = f32[8] custom-call(b), custom_call_target="t"
 })x";
@@ -18,8 +19,8 @@ TEST_CASE("memory lists what is live at the peak, largest first") {
   const HlodRun run =
       RunHlod({"memory", "--top", "1", "-"}, "HloModule m, is_scheduled=true\n" + kTwoTemporaries);
   CHECK(run.status == 0);
-  CHECK(Mentions(run.out, "peak ~6 MiB at %b (line 5)"));
-  CHECK(Mentions(run.out, "67%  4 MiB  temp  f32[1024,1024]  exp\\x1B     4      5  model.py:12"));
+  CHECK(Mentions(run.out, "peak ~6 MiB at %b (line 6)"));
+  CHECK(Mentions(run.out, "67%  4 MiB  temp  f32[1024,1024]  exp\\x1B     4      6  model.py:12"));
   CHECK(Mentions(run.out, "and 3 smaller buffers"));
 }
 
