@@ -53,7 +53,9 @@ double SignificantReductionOf(const KernelView& view) {
 
 uint64_t MergedKey(const Body& producer, const Body& consumer, const Pairing& pairing) {
   uint64_t key = CombineKeys(CombineKeys(producer.key, consumer.key), pairing.slot);
-  for (const int input : pairing.shared) key = CombineKeys(key, input + 1);
+  for (size_t input = 0; input < pairing.shared.size(); ++input) {
+    if (pairing.shared[input] >= 0) key = CombineKeys(key, input << 32 | pairing.shared[input]);
+  }
   return key;
 }
 
@@ -166,6 +168,8 @@ std::shared_ptr<const Body> BodyPool::Add(uint64_t key, KernelView view, bool is
   const target::Device& device = context_.device;
   auto body = std::make_shared<Body>(Body{.view = std::move(view), .key = key});
   body->is_fusion = is_fusion;
+  if (!is_fusion) body->lone_opcode = body->root().opcode();
+  body->several_results = body->view.roots().size() > 1 || body->root().shape().is_tuple();
   body->is_triton = body->view.kind() == FusionKind::kCustom;
   body->choice = emitter::ChooseEmitter(body->view, device.warp_size);
   body->costs = latency::XlaCostsOf(body->view, device);

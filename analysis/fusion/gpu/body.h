@@ -19,7 +19,7 @@ namespace hlod::fusion::gpu {
 
 struct Body {
   const Instruction& root() const { return view[view.roots().front()]; }
-  bool IsLone(Opcode opcode) const { return !is_fusion && root().Is(opcode); }
+  bool IsLone(Opcode opcode) const { return lone_opcode == opcode; }
 
   // Its instructions are those of the first kernel seen with this content. As in XLA, a producer
   // that arrives by two paths is there twice.
@@ -27,6 +27,8 @@ struct Body {
   uint64_t key = 0;
   bool is_fusion = false;
   bool is_triton = false;
+  bool several_results = false;
+  Opcode lone_opcode = Opcode::kFusion;
   emitter::EmitterChoice choice;
   emitter::Budget budget;
   latency::XlaKernelCosts costs;

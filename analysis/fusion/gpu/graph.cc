@@ -16,12 +16,19 @@ int64_t TicksOf(double microseconds) {
   return std::llround(std::fmin(microseconds * latency::kXlaTicksPerUs, kMostTicks));
 }
 
+void Graph::Reserve(size_t nodes) {
+  nodes_.reserve(nodes);
+  marks_.reserve(nodes);
+  links_.reserve(4 * nodes);
+}
+
 NodeId Graph::Add(Node node, std::span<const NodeId> producers) {
   const NodeId id = size();
   for (const NodeId producer : producers) {
     node.operands.push_back(Connect(producer, id, static_cast<int>(node.operands.size())));
   }
   nodes_.push_back(std::move(node));
+  marks_.emplace_back();
   return id;
 }
 
@@ -61,16 +68,24 @@ void Graph::Disconnect(LinkId id) {
   uses.pop_back();
 }
 
-Pairing Graph::PairingOf(LinkId id) const {
-  const Node& producer = nodes_[links_[id].producer];
-  const Node& consumer = nodes_[links_[id].consumer];
-  workshop_.budget.Spend(1 + producer.operands.size() * consumer.operands.size() / 8);
-  Pairing pairing{.slot = links_[id].slot};
+Pairing Graph::PairingOf(LinkId id) {
+  const Link& link = links_[id];
+  // A kernel's operands are mostly judged one after another, so its marks are often still there.
+  if (marked_ != link.consumer) {
+    marked_ = link.consumer;
+    ++marking_;
+    workshop_.budget.Spend(nodes_[marked_].operands.size() / 4);
+    for (const LinkId input : nodes_[marked_].operands) {
+      marks_[links_[input].producer] = {.marking = marking_, .slot = links_[input].slot};
+    }
+  }
+  const Node& producer = nodes_[link.producer];
+  workshop_.budget.Spend(1 + producer.operands.size() / 4);
+  Pairing pairing{.slot = link.slot};
+  pairing.shared.reserve(producer.operands.size());
   for (const LinkId input : producer.operands) {
-    const auto* const same = std::ranges::find_if(consumer.operands, [&](LinkId other) {
-      return links_[other].producer == links_[input].producer;
-    });
-    pairing.shared.push_back(same == consumer.operands.end() ? -1 : links_[*same].slot);
+    const Mark& mark = marks_[links_[input].producer];
+    pairing.shared.push_back(mark.marking == marking_ ? mark.slot : -1);
   }
   return pairing;
 }
@@ -119,7 +134,7 @@ const Verdict& Graph::VerdictOn(LinkId id) {
   if (producer.is_root) return Refusing(Rule::kProducerIsRoot);
   if (producer.body == nullptr) return Refusing(Rule::kProducerNotFusible);
   if (consumer.body == nullptr) return Refusing(Rule::kConsumerNotFusible);
-  if (producer.value->shape().is_tuple()) return Refusing(Rule::kProducerNotFusible);
+  if (producer.body->several_results) return Refusing(Rule::kProducerNotFusible);
   const Pairing pairing = PairingOf(id);
   const Verdict& verdict = workshop_.judge.Of(*producer.body, *consumer.body, pairing);
   if (verdict.refusal || producer.body->is_triton) return verdict;
@@ -164,6 +179,7 @@ void Graph::Fuse(LinkId id) {
                           producer.origins.end());
   workshop_.budget.Spend(consumer.origins.size() + consumer.uses.size());
 
+  marked_ = kNoNode;
   Disconnect(id);
   consumer.operands.erase(consumer.operands.begin() + pairing.slot);
   for (int slot = 0; slot < consumer.operands.size(); ++slot) {

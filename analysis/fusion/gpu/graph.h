@@ -18,6 +18,7 @@ namespace hlod::fusion::gpu {
 
 using NodeId = int;
 using LinkId = int;
+inline constexpr NodeId kNoNode = -1;
 
 struct Link {
   enum class State : uint8_t { kStale, kAccepted, kRefused, kRemoved };
@@ -73,6 +74,7 @@ class Graph {
  public:
   explicit Graph(Workshop& workshop) : workshop_(workshop) {}
 
+  void Reserve(size_t nodes);
   // `producers` are distinct, and parallel to the inputs of the node's body if it has one.
   NodeId Add(Node node, std::span<const NodeId> producers);
 
@@ -83,7 +85,7 @@ class Graph {
   void MarkRoot(NodeId id) { nodes_[id].is_root = true; }
 
   // Both ends must have bodies.
-  Pairing PairingOf(LinkId id) const;
+  Pairing PairingOf(LinkId id);
   // Judges the link unless its verdict still stands.
   const Link& Settle(LinkId id);
   // Judges the stale uses of a producer until one is refused.
@@ -108,6 +110,14 @@ class Graph {
   Workshop& workshop_;
   std::vector<Node> nodes_;
   std::vector<Link> links_;
+  // For each operand of the node `marked_`, its slot there. Marks of an earlier marking are void.
+  struct Mark {
+    int marking = 0;
+    int slot = 0;
+  };
+  std::vector<Mark> marks_;
+  NodeId marked_ = kNoNode;
+  int marking_ = 0;
   // Verdicts that have no numbers, by rule and detail.
   absl::node_hash_map<std::pair<Rule, Rule>, Verdict> plain_refusals_;
 };

@@ -10,11 +10,6 @@
 #include "analysis/fusion/crossings.h"
 
 namespace hlod::fusion::gpu {
-namespace {
-
-constexpr NodeId kNoNode = -1;
-
-}  // namespace
 
 GraphBuilder::GraphBuilder(Workshop& workshop, GraphForm form)
     : workshop_(workshop),
@@ -25,6 +20,7 @@ GraphBuilder::GraphBuilder(Workshop& workshop, GraphForm form)
 
 Graph GraphBuilder::Build(const Computation& computation) {
   Graph graph(workshop_);
+  graph.Reserve(computation.instructions.size());
   for (const InstructionId id : computation.instructions) {
     const Instruction& instruction = module_[id];
     if (instruction.Is(Opcode::kGetTupleElement)) {

@@ -39,8 +39,8 @@ bool MovesData(const KernelView& view) {
 }
 
 bool CanBecomeOutput(const Body& body) {
-  return body.view.roots().size() == 1 && !body.root().shape().is_tuple() &&
-         body.overwritten.empty() && emitter::IsLoop(body.choice.emitter) && !MovesData(body.view);
+  return !body.several_results && body.overwritten.empty() &&
+         emitter::IsLoop(body.choice.emitter) && !MovesData(body.view);
 }
 
 // What the kernel's threads range over.
