@@ -71,6 +71,14 @@ const fusion::Edge* MostTelling(const ValueEdges& edges, const Options& options)
   return best;
 }
 
+// The boundaries before and after a scatter have one cause.
+uint64_t CauseOf(const fusion::Edge& edge, const ContentKeys& keys) {
+  const Rule rule = edge.refusal->rule;
+  if (rule == Rule::kScatterInPlaceOperand) return keys.Of(edge.consumer);
+  if (rule == Rule::kScatterOutput) return keys.Of(edge.producer);
+  return CombineKeys(keys.Of(edge.producer), static_cast<uint64_t>(rule));
+}
+
 // The line that made a value: a fusion's own metadata may be missing where its root's is not.
 void AddValueSource(const FusionInputs& inputs, const fusion::Edge& edge, Diagnostic& diagnostic) {
   const Instruction& producer = inputs.module[edge.producer];
@@ -155,10 +163,7 @@ Findings FindFusionBoundaries(const FusionInputs& inputs) {
                     .at = edge->producer,
                     .time_us = runs * latency::StreamingUs(bytes, inputs.device),
                     .ungated = show_all};
-    if (!show_all) {
-      finding.group =
-          CombineKeys(inputs.keys.Of(edge->producer), static_cast<uint64_t>(edge->refusal->rule));
-    }
+    if (!show_all) finding.group = CauseOf(*edge, inputs.keys);
     finding.describe = [inputs, rule, edge, readers = std::move(readers), bytes] {
       return DescribeBoundary(inputs, rule, *edge, readers, bytes);
     };

@@ -187,6 +187,12 @@ std::string UnexplainedReason(const Module& module, const Edge& edge) {
   return "no fusion rule explains it";
 }
 
+std::string MultiOutputClause(Rule rule) {
+  if (rule == Rule::kMofProducerIneligible) return "it is not a plain loop with one result";
+  if (rule == Rule::kMofConsumerIneligible) return "that is no loop, reduction or transpose kernel";
+  return Wording::SummaryClause(rule);
+}
+
 std::string_view AdviceForRule(Rule rule) {
   switch (rule) {
     case Rule::kCodeDuplication:
@@ -220,9 +226,11 @@ std::string_view AdviceForRule(Rule rule) {
     case Rule::kDiamondNotTileable:
       return "Avoid reshapes that split or merge tiled dimensions, or shorten the reduced row.";
     case Rule::kScatterOutput:
-      return "Apply the later op to the updates, if the algebra allows.";
+      return "Apply the later op to the updates. If this is the gradient of an indexing, multiply "
+             "by a one-hot instead of indexing: that fuses.";
     case Rule::kScatterInPlaceOperand:
-      return "Scatter into an existing, donated buffer.";
+      return "Scatter into an existing, donated buffer. If this is the gradient of an indexing, "
+             "multiply by a one-hot instead of indexing: that fuses.";
     case Rule::kScatterOperandReread:
       return "Express the read in the scatter's combiner.";
     case Rule::kReduceIntoReduce:
@@ -256,10 +264,15 @@ std::string ReasonOf(const Module& module, const Edge& edge) {
     return "XLA's fusion dump records that for one of its users " +
            Wording::SummaryClause(refusal.rule);
   }
-  std::string reason =
-      refusal.cause && refusal.culprit.valid()
-          ? RelayedReason(module, edge)
-          : Wording(module, refusal, edge.producer, edge.consumer).Of(refusal.rule);
+  const Wording wording(module, refusal, edge.producer, edge.consumer);
+  std::string reason;
+  if (!refusal.cause) {
+    reason = wording.Of(refusal.rule);
+  } else if (refusal.culprit.valid()) {
+    reason = RelayedReason(module, edge);
+  } else {
+    reason = absl::StrFormat("%s (%s)", wording.Of(*refusal.cause), IdOf(*refusal.cause));
+  }
   if (refusal.recorded) reason += ", as XLA's fusion dump records";
   return reason;
 }
@@ -268,12 +281,12 @@ std::string MultiOutputReasonOf(const Module& module, const Edge& edge) {
   std::string text;
   if (const std::optional<Rule> rule = edge.multi_output_rule) {
     text = absl::StrFormat("nor is it an extra output of its reader: %s (%s)",
-                           Wording::SummaryClause(*rule), IdOf(*rule));
+                           MultiOutputClause(*rule), IdOf(*rule));
   }
   if (const std::optional<Rule> rule = edge.sibling_rule) {
     absl::StrAppendFormat(&text, "%snor does the reader share a kernel with %%%s: %s (%s)",
                           text.empty() ? "" : "; ", Abbreviate(module[edge.sibling].name()),
-                          Wording::SummaryClause(*rule), IdOf(*rule));
+                          MultiOutputClause(*rule), IdOf(*rule));
   }
   return text;
 }

@@ -78,6 +78,17 @@ class InstructionFusion {
     return rules_.Refuse(producer, consumer);
   }
 
+  // As `Ask`, but a stored value that this consumer would refuse anyway has that as its cause.
+  std::optional<Refusal> FinalReason(InstructionId producer, const Consumer& consumer) const {
+    const std::optional<Refusal> refusal = Ask(producer, consumer);
+    if (!refusal || refusal->rule != Rule::kDuplicationAddsTraffic) return refusal;
+    std::optional<Refusal> own = rules_.Refuse(producer, consumer);
+    if (!own) return refusal;
+    own->cause = std::exchange(own->rule, refusal->rule);
+    own->culprit = InstructionId();
+    return own;
+  }
+
   void Visit(const Instruction& root) {
     budget_.Spend(1 + root.operands().size());
     if (root.Is(Opcode::kFusion)) {
@@ -92,7 +103,7 @@ class InstructionFusion {
     }
     if (!first.valid()) {
       for (const InstructionId operand : root.operands()) {
-        edges_.Separate(operand, root.id(), Ask(operand, {root}));
+        edges_.Separate(operand, root.id(), FinalReason(operand, {root}));
       }
       return;
     }
@@ -107,7 +118,7 @@ class InstructionFusion {
     }
     for (const auto& [value, input] : kernel.inputs()) {
       if (module_[value].Is(Opcode::kParameter)) continue;
-      const std::optional<Refusal> refusal = Ask(value, {kernel.root(), &kernel});
+      const std::optional<Refusal> refusal = FinalReason(value, {kernel.root(), &kernel});
       for (const InstructionId reader : input.readers) edges_.Separate(value, reader, refusal);
     }
     Kernel& made = kernels_.emplace_back(
