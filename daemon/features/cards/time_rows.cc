@@ -91,7 +91,7 @@ Phrase FreeLine(const Subject& subject) {
     case ComputationRole::kExecuted:
       if (HasTrait(subject.instruction.opcode(), kDone)) return Phrase("Its time is on its start");
       return Phrase(TimingOf(facts).forecast && latency::IsKernel(module, module[caller])
-                        ? "Forecast to need no kernel of its own"
+                        ? "On a GPU, forecast to need no kernel of its own"
                         : "Free: launches no kernel");
     default:
       break;
@@ -197,7 +197,8 @@ Phrase CostLineOf(const Subject& subject) {
     case CostKind::kControl:
       return TimedLine(subject, time->us, time, "");
     case CostKind::kAbsorbed:
-      return PartOfKernelLine(subject, time->host, "Forecast to be part of the kernel of ");
+      // Where the text shows no backend, the fusion rows below are XLA:CPU's and may differ.
+      return PartOfKernelLine(subject, time->host, "On a GPU, forecast to join the kernel of ");
     case CostKind::kFree:
       return FreeLine(subject);
     default:

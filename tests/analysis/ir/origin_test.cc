@@ -45,7 +45,8 @@ TEST_CASE("a call lends its stack, and its name to names that are relative") {
     }
     ENTRY main {
       x = f32[4] parameter(0)
-      c = call(x), to_apply=inner, metadata={op_name="jit(f)/jit(g)" source_file="m.py" source_line=5}
+      c = call(x), to_apply=inner,
+          metadata={op_name="jit(f)/jit(g)" source_file="m.py" source_line=5}
     })hlo");
   const auto origin = [&](const char* name) {
     return OriginOf(hlo.module(), hlo.facts().uses(), hlo.facts().frames(), hlo.Id(name));

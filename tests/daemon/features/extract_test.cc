@@ -55,7 +55,8 @@ TEST_CASE("a start and its done are extracted together") {
     sum { a = f32[] parameter(0) b = f32[] parameter(1) c = add(a, b) }
     ENTRY main {
       x = f32[8] parameter(0)
-      s = ((f32[8]), f32[4]) reduce-scatter-start(x), dimensions={0}, replica_groups={{0,1}}, to_apply=sum
+      s = ((f32[8]), f32[4]) reduce-scatter-start(x), dimensions={0},
+          replica_groups={{0,1}}, to_apply=sum
       ^d = f32[4] reduce-scatter-done(s)
     })");
   CheckHolds(text,
