@@ -84,7 +84,7 @@ void AddModuleRows(const CardScope& scope, Card& card) {
   const latency::Schedule& schedule = ScheduleOf(facts);
   const latency::Run& run = schedule.total;
   if (schedule.ordered && run.wall_us > 0) {
-    Phrase wall(FormatTime(run.wall_us) + " with the gaps between launches");
+    Phrase wall(FormatTime(run.wall_us) + " with overlap and launch gaps");
     if (run.communication_us > 0) {
       wall.Say(absl::StrFormat("; communication takes %s, and %s of it is exposed",
                                FormatTime(run.communication_us),
