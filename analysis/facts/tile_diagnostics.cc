@@ -23,6 +23,8 @@ constexpr int kMaxTileSearches = 100;
 constexpr size_t kMaxCopiesNoted = 5;
 // A smaller gain is within the cost model's error.
 constexpr double kLeastTileGain = 0.25;
+// The tile of a scheduled dot has usually been timed against others, which beats an estimate.
+constexpr double kLeastGainOverAutotuner = 0.5;
 
 // Fusions with the same content and configuration, in text order.
 using FusionCopies = std::vector<InstructionId>;
@@ -181,7 +183,9 @@ class TileDiagnoser {
     const auto ranking = Rank(copies.front());
     if (!ranking || ranking->tiles.empty() || !ranking->tiles.front().time_us) return;
     const double gain_us = *time_us - *ranking->tiles.front().time_us;
-    if (gain_us < kLeastTileGain * *time_us) return;
+    const bool has_dot = !ranking->tiles.front().config.tiling.contracted.empty();
+    const bool autotuned = has_dot && module_.header().is_scheduled();
+    if (gain_us < (autotuned ? kLeastGainOverAutotuner : kLeastTileGain) * *time_us) return;
     for (InstructionId fusion : copies) {
       const auto describe = [this, fusion, copies, violation, ranking] {
         Diagnostic diagnostic = Describe(fusion, violation);

@@ -47,7 +47,8 @@ void CheckInstructions(const KernelGraph& graph, const target::Device& device,
   }
   for (int root : graph.roots()) {
     const ElementType type = graph[root].shape().type;
-    if (IsUnsigned(type) || (graph[root].shape().is_array() && BitWidth(type) < 8)) {
+    const bool is_packed = graph[root].shape().is_array() && BitWidth(type) < 8;
+    if (IsUnsigned(type) || is_packed || type == ElementType::kF8e8m0fnu) {
       AddCause(Rule::kTritonUnsupportedType, root,
                absl::StrFormat("Triton cannot store %s", NameOf(type)), violations);
     }

@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t kMatrixRows = 16;
 constexpr int64_t kMatrixColumns = 8;
 constexpr int64_t kMostStages = 5;
+// Room for what the estimate of shared memory leaves out, such as TMA's barriers.
+constexpr int64_t kBarrierBytes = 1024;
 
 struct Combinations {
   bool Extend(int64_t elements, size_t tiled) {
@@ -143,9 +145,9 @@ class ConfigEnumeration {
       config.num_warps = warps;
       if (TensorMemoryColumns(tiled, config, device_) > kTensorMemoryColumns) continue;
       for (config.num_stages = 1; config.num_stages <= most_stages; ++config.num_stages) {
-        report_.shared_bytes = EstimateSharedMemory(kernel_, tiled, config, device_).bytes;
-        // It is an estimate, and a fix that does not compile is worse than a slower one.
-        if (report_.shared_bytes > SharedMemoryLimit(device_) * 7 / 8) break;
+        const SharedMemoryUse use = EstimateSharedMemory(kernel_, tiled, config, device_);
+        if (use.at_most + kBarrierBytes > SharedMemoryLimit(device_)) break;
+        report_.shared_bytes = use.bytes;
         ++count_.valid;
         visit_(report_);
       }

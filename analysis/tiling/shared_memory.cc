@@ -7,8 +7,6 @@
 namespace hlod::tiling {
 namespace {
 
-// Each thread loads or stores this much at once, where the layout allows.
-constexpr int64_t kVectorBytes = 16;
 constexpr int64_t kWarpGroupRows = 64;
 constexpr int64_t kMaxReductionScratch = 32 << 10;
 
@@ -25,65 +23,80 @@ class SharedMemoryModel {
   // Each use is over before the next begins, so they share one allocation.
   SharedMemoryUse Largest() const {
     SharedMemoryUse largest;
-    const auto consider = [&largest](int64_t bytes, int node) {
-      if (bytes > largest.bytes) largest = {bytes, node};
+    const auto consider = [&largest](SharedMemoryUse use) {
+      use.at_most = largest.at_most = std::max({use.bytes, use.at_most, largest.at_most});
+      if (use.bytes > largest.bytes) largest = use;
     };
-    for (const TiledDot& dot : tiled_.dots) consider(ForDot(dot), tiled_.nodes[dot.dot].node);
+    for (const TiledDot& dot : tiled_.dots) consider(ForDot(dot));
     for (const TiledNode& node : tiled_.nodes) {
-      if (node.opcode == Opcode::kReduce) consider(ForReduction(node), node.node);
+      if (node.opcode == Opcode::kReduce) consider({ForReduction(node), 0, node.node});
     }
     if (!tiled_.dots.empty()) return largest;
     for (int input = 0; input < kernel_.graph.view().input_count(); ++input) {
-      for (int load : kernel_.nodes_of[input]) consider(ForRearranging(load), input);
+      for (int load : kernel_.nodes_of[input]) consider({ForRearranging(load), 0, input});
     }
     return largest;
   }
 
  private:
+  // What one trip loads for an operand of a dot.
+  struct OperandLoads {
+    int64_t all = 0;
+    int64_t ahead = 0;  // Of loads that can run ahead of the trip that uses them.
+    bool plain = true;  // The operand is one load, as it lies in memory.
+  };
+
   int64_t BytesOf(const TiledNode& node) const {
     return PaddedElements(node.sizes) * BitWidth(kernel_.graph[node.node].shape().type) / 8;
   }
 
-  // What one trip loads for a dot's operand. Of a concatenate's operands only one is loaded, and
-  // that load is not pipelined.
-  int64_t LoadedBytes(int operand) const {
+  // Copies that run ahead need rows that start at multiples of 4 bytes.
+  bool CanRunAhead(const TiledNode& load) const {
+    const Shape& shape = kernel_.graph[load.node].shape();
+    for (int64_t dimension : shape.layout.minor_to_major) {
+      if (shape.dims[dimension] == 1) continue;
+      return shape.dims[dimension] * BitWidth(shape.type) % 32 == 0;
+    }
+    return false;
+  }
+
+  OperandLoads LoadsOf(int operand) const {
+    OperandLoads loads;
     std::vector<bool> needed(operand + 1);
     needed[operand] = true;
-    int64_t bytes = 0;
     for (int i = operand; i >= 0; --i) {
+      if (!needed[i]) continue;
       const TiledNode& node = tiled_.nodes[i];
-      if (!needed[i] || node.opcode == Opcode::kConcatenate) continue;
-      if (node.opcode == Opcode::kParameter) bytes += BytesOf(node);
       for (int input : node.operands) needed[input] = true;
-    }
-    return bytes;
-  }
-
-  // Whether the operand is a load that at most changes its shape on the way.
-  bool IsPlainLoad(int operand) const {
-    while (true) {
-      const TiledNode& node = tiled_.nodes[operand];
-      if (node.opcode != Opcode::kBitcast && node.opcode != Opcode::kReshape &&
-          node.opcode != Opcode::kTranspose && node.opcode != Opcode::kSlice) {
-        return node.opcode == Opcode::kParameter;
+      if (node.opcode == Opcode::kParameter) {
+        loads.all += BytesOf(node);
+        if (CanRunAhead(node)) loads.ahead += BytesOf(node);
+      } else if (node.opcode != Opcode::kBitcast && node.opcode != Opcode::kSlice) {
+        loads.plain = false;
       }
-      operand = node.operands.front();
     }
+    return loads;
   }
 
-  int64_t ForDot(const TiledDot& dot) const {
+  SharedMemoryUse ForDot(const TiledDot& dot) const {
     const int64_t lhs = BytesOf(tiled_.nodes[dot.lhs]);
     const int64_t rhs = BytesOf(tiled_.nodes[dot.rhs]);
+    const int node = tiled_.nodes[dot.dot].node;
     const int64_t stages = dot.trips > 1 ? std::min<int64_t>(config_.num_stages, 1 << 20) : 1;
-    if (stages == 1) return lhs + rhs;
+    if (stages == 1) return {lhs + rhs, lhs + rhs, node};
+
+    const OperandLoads left = LoadsOf(dot.lhs);
+    const OperandLoads right = LoadsOf(dot.rhs);
+    int64_t bytes = (stages - 1) * (left.ahead + right.ahead);
     // Asynchronous matrix instructions read shared memory directly, so the buffer in use is not
-    // free for the next load. Other operands pass through registers.
+    // free for the next load. A computed or 32-bit lhs reaches them through registers.
     const bool asynchronous =
-        UsesWarpGroups(dot, config_) && (device_.major == 9 || device_.major == 10);
-    const bool is_f32 = ByteWidth(kernel_.graph[tiled_.nodes[dot.lhs].node].shape().type) >= 4;
-    int64_t bytes = (stages - 1) * (LoadedBytes(dot.lhs) + LoadedBytes(dot.rhs));
-    if (asynchronous) bytes += rhs + (IsPlainLoad(dot.lhs) && !is_f32 ? lhs : 0);
-    return std::max(bytes, std::max(lhs, rhs));
+        UsesWarpGroups(dot, config_) && dot.n > 8 && (device_.major == 9 || device_.major == 10);
+    const bool is_wide = ByteWidth(kernel_.graph[tiled_.nodes[dot.lhs].node].shape().type) >= 4;
+    if (asynchronous) bytes += rhs + (left.plain && !is_wide ? lhs : 0);
+    const int64_t at_most =
+        stages * (left.all + right.all) + (left.plain ? 0 : lhs) + (right.plain ? 0 : rhs);
+    return {std::max({bytes, lhs, rhs}), at_most, node};
   }
 
   // Warps exchange one partial result each, for every element that is kept.
@@ -94,11 +107,11 @@ class SharedMemoryModel {
     return warps <= 1 ? 0 : std::min(kMaxReductionScratch, BytesOf(reduce) * warps);
   }
 
-  // How much of each parameter the block's threads span in one vector access of a node. Empty
+  // How much of each parameter the block's threads span in a node, at one element each. Empty
   // unless the node's tile is the root's in another order.
   Dims SpanOfThreads(int symbolic, const Dims& sizes) const {
     const Shape& shape = kernel_.ShapeOf(symbolic);
-    int64_t left = config_.num_warps * device_.warp_size * kVectorBytes / ByteWidth(shape.type);
+    int64_t left = config_.num_warps * device_.warp_size;
     Dims span(sizes.size(), 1);
     int64_t elements = 1;
     for (int64_t dimension : shape.layout.minor_to_major) {

@@ -13,8 +13,9 @@ namespace hlod::tiling {
 inline constexpr int64_t kTensorMemoryColumns = 512;
 
 struct SharedMemoryUse {
-  int64_t bytes = 0;
-  int node = -1;  // Of the graph: what needs the most.
+  int64_t bytes = 0;    // Errs on the low side, so that it is safe to warn by.
+  int64_t at_most = 0;  // Errs on the high side, so that it is safe to suggest by.
+  int node = -1;        // Of the graph: what needs the most.
 };
 
 int64_t SharedMemoryLimit(const target::Device& device);

@@ -21,7 +21,7 @@ int64_t PaddedElementsOf(const SymbolicTile& tile, const Dims& parameters) {
 // Full f32 precision is computed with ordinary multiply-adds.
 bool DotUsesMatrixUnits(const Instruction& dot, ElementType type) {
   if (type != ElementType::kF32) return true;
-  const std::string algorithm = absl::AsciiStrToLower(dot.String(Attr::kAlgorithm));
+  const std::string algorithm = absl::AsciiStrToLower(std::string(dot.Text(Attr::kAlgorithm)));
   if (!algorithm.empty() && algorithm != "unset") return algorithm != "dot_f32_f32_f32";
   const std::string precision =
       absl::AsciiStrToLower(std::string(dot.Text(Attr::kOperandPrecision)));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
@@ -193,12 +194,22 @@ class SupportRules {
       return Refuse("Triton reduces only one input over one dimension");
     }
     if (IsTritonF8(reduce.shape().type)) return Refuse("Triton cannot reduce an 8-bit float");
-    for (InstructionId id : module_[reduce.callee()].instructions) {
-      if (module_[id].Is(Opcode::kUnknown) && !for_passes_) continue;
-      if (module_[id].Is(Opcode::kReduce)) return Refuse("its reducer holds another reduce");
-      if (Refusal refusal = Check(module_[id])) {
-        refusal->reason += ", in its reducer";
-        return refusal;
+    // The emitter looks through fusions in a reducer.
+    std::vector<ComputationId> pending = {reduce.callee()};
+    std::set<ComputationId> seen;
+    while (!pending.empty()) {
+      const Computation& reducer = module_[pending.back()];
+      pending.pop_back();
+      for (InstructionId id : reducer.instructions) {
+        const Instruction& member = module_[id];
+        if (member.Is(Opcode::kUnknown) && !for_passes_) continue;
+        if (member.Is(Opcode::kReduce)) return Refuse("its reducer holds another reduce");
+        if (member.Is(Opcode::kFusion)) {
+          if (seen.insert(member.callee()).second) pending.push_back(member.callee());
+        } else if (Refusal refusal = Check(member)) {
+          refusal->reason += ", in its reducer";
+          return refusal;
+        }
       }
     }
     return std::nullopt;
@@ -230,7 +241,7 @@ class SupportRules {
     const ElementType lhs = OperandShape(dot, 0).type;
     const ElementType rhs = OperandShape(dot, 1).type;
     const ElementType result = dot.shape().type;
-    const std::string algorithm = absl::AsciiStrToLower(dot.String(Attr::kAlgorithm));
+    const std::string algorithm = absl::AsciiStrToLower(std::string(dot.Text(Attr::kAlgorithm)));
     const bool is_cuda = device_.platform == target::Platform::kCuda;
     if (algorithm.starts_with("dot_any_f8") || (algorithm == "dot_bf16_bf16_bf16" && is_cuda)) {
       return Refuse(absl::StrFormat("Triton does not have the algorithm %s", algorithm));
