@@ -144,15 +144,12 @@ class TileDiagnoser {
 
   Fix FixFor(const FusionCopies& copies, const latency::RankedTile& best) const {
     Fix fix{.title = "Use " + Summary(copies.front(), best)};
-    // Copies may share a body, and so the edits in it.
-    std::map<Span, std::string> edits;
     for (InstructionId fusion : copies) {
       const KernelView view = KernelView::Of(module_, fusion);
-      for (Replacement& edit : tiling::RewriteConfig(tiling::KernelGraph(view), best.config)) {
-        edits.emplace(edit.span, std::move(edit.text));
-      }
+      std::ranges::move(tiling::RewriteConfig(tiling::KernelGraph(view), best.config),
+                        std::back_inserter(fix.replacements));
     }
-    for (auto& [span, text] : edits) fix.replacements.push_back({span, std::move(text)});
+    std::ranges::sort(fix.replacements, {}, &Replacement::span);
     return fix;
   }
 

@@ -88,10 +88,10 @@ class PropagatedRules {
       violations_.push_back(
           {Rule::kMultiOutputTileMismatch,
            {ConfigPlace::Field::kOutputTile, kernel_.real_output},
-           absl::StrFormat("tile %s makes %s, which do not write each tile %s of output %s once "
-                           "and in order",
-                           FormatList(sizes), FormatCounted(computation.blocks, "block"),
-                           FormatList(reached), kNodeName),
+           absl::StrFormat(
+               "tile %s, with %s, does not write each tile %s of output %s once and in order",
+               FormatList(sizes), FormatCounted(computation.blocks, "block"), FormatList(reached),
+               kNodeName),
            graph.roots()[output],
            absl::StrFormat("%s has tile %s", kNodeName, FormatList(reached))});
     }

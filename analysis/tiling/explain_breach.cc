@@ -4,6 +4,7 @@
 #include <set>
 
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_join.h>
 
 #include "analysis/diagnostics/format.h"
 #include "analysis/diagnostics/rule_ids.h"
@@ -64,7 +65,7 @@ class BreachWording {
         break;
       case Rule::kConcatTileNotDivisor:
         violation.message = absl::StrFormat(
-            "%s, and %d does not divide an operand's %d elements in dimension %d", Makes(),
+            "%s, and %d does not divide an operand's extent of %d in dimension %d", Makes(),
             PadToPowerOfTwo(sizes_[breach_.dimension]), breach_.amount, breach_.dimension);
         break;
       case Rule::kConcatTileOffset:
@@ -87,7 +88,7 @@ class BreachWording {
     if (cause.empty()) {
       violation.node = kernel_.nodes[NearestUser(Opcode::kReduce)].node;
       const bool is_dot = breach_.rule == Rule::kDotTileTooLarge;
-      cause = absl::StrFormat("%s makes each block hold %s elements%s, and the limit is %s",
+      cause = absl::StrFormat("%s makes each block hold %s padded elements%s, and the limit is %s",
                               kNodeName, FormatCount(breach_.amount),
                               is_dot ? " in one dimension of a dot's operand" : "",
                               FormatCount(is_dot ? kMaxDotTileSize : kMaxTileElements));
@@ -128,14 +129,25 @@ class BreachWording {
     return breach_.symbolic;
   }
 
+  // "[t0,t1] with k = t2".
+  std::string ParameterNames() const {
+    std::vector<std::string> sizes;
+    std::vector<std::string> steps;
+    for (int i = 0; i < std::ssize(parameters_); ++i) {
+      (i < kernel_.root_shape().rank() ? sizes : steps).push_back(absl::StrFormat("t%d", i));
+    }
+    const std::string tile = "[" + absl::StrJoin(sizes, ",") + "]";
+    return steps.empty() ? tile : tile + " with k = " + absl::StrJoin(steps, ", ");
+  }
+
   void DescribeReshape(Violation& violation) const {
     const int reshape = std::max(node_.user, 0);
     const TileDimension& broken = kernel_.TileOf(breach_.symbolic).dimensions[breach_.dimension];
     violation.node = kernel_.nodes[reshape].node;
     violation.message = absl::StrFormat(
-        "%s does not pass through %s, from %s to %s: it needs %s", tile_, kNodeName,
+        "%s does not pass through %s, from %s to %s: as %s, it needs %s", tile_, kNodeName,
         ToString(kernel_.ShapeOf(breach_.symbolic)), ToString(kernel_.ShapeOf(reshape)),
-        Abbreviate(broken.constraint.ToString(), 200));
+        ParameterNames(), Abbreviate(broken.constraint.ToString(), 200));
     violation.note = absl::StrFormat("%s has tile %s, which is not a box of its operand", kNodeName,
                                      FormatList(kernel_.TileOf(reshape).Sizes(parameters_)));
   }

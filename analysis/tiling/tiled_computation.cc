@@ -37,6 +37,9 @@ class Instantiation {
     for (int node : graph_.live()) {
       if (absl::Status status = AddTilesOf(node); !status.ok()) return status;
     }
+    for (const auto& offsets : awaiting_sources_) {
+      for (int& source : offsets->runtime_variables) source = result_.merged_into[source];
+    }
     for (size_t output = 0; output < graph_.roots().size(); ++output) FindTileOfOutput(output);
     return std::move(result_);
   }
@@ -122,9 +125,9 @@ class Instantiation {
     auto offsets = std::make_shared<TiledInstruction::Offsets>();
     offsets->map = entry->second;
     for (const indexing::RuntimeVariable& variable : offsets->map.runtimes) {
-      const int source = result_.merged_into[kernel_.runtime_sources.at(variable.source)];
-      if (source >= 0) offsets->runtime_variables.push_back(source);
+      offsets->runtime_variables.push_back(kernel_.runtime_sources.at(variable.source));
     }
+    if (!offsets->runtime_variables.empty()) awaiting_sources_.push_back(offsets);
     return offsets;
   }
 
@@ -155,6 +158,9 @@ class Instantiation {
   std::vector<Runs> runs_;  // For each region.
   absl::flat_hash_map<std::pair<int, int>, indexing::IndexingMap> maps_;
   absl::flat_hash_map<size_t, std::vector<int>> buckets_;
+  // A runtime variable's source may come after what it offsets, so until the list is complete
+  // these name symbolic nodes.
+  std::vector<std::shared_ptr<TiledInstruction::Offsets>> awaiting_sources_;
   TiledComputation result_;
 };
 

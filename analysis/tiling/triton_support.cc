@@ -144,6 +144,8 @@ class SupportRules {
       case Opcode::kAllReduceStart:
       case Opcode::kAllReduceDone:
         return CheckAllReduce(instruction);
+      case Opcode::kFusion:
+        return Refuse("a Triton fusion cannot hold another fusion");
       case Opcode::kDynamicSlice:
         return RefuseIf(for_passes_, "XLA's passes keep dynamic-slice out of Triton fusions");
       default:
