@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/diagnostics/format.h"
+#include "analysis/facts/forecast.h"
 #include "analysis/facts/memory.h"
 #include "analysis/facts/schedule.h"
 #include "analysis/facts/target.h"
@@ -45,6 +46,10 @@ std::vector<std::string> CaveatsOf(const ModuleFacts& facts) {
     caveats.emplace_back("hlod has no model of this module's device, so there are no times.");
   } else if (timing.forecast) {
     caveats.emplace_back("The text is not compiled yet: its kernels and times are a forecast.");
+  }
+  if (timing.available && !TimesArePerDevice(facts)) {
+    caveats.emplace_back(
+        "Shardings are not applied yet: times are for all the work on one device.");
   }
   if (timing.unknown_count > 0) {
     caveats.push_back(absl::StrFormat("The time leaves out %s of unknown cost.",

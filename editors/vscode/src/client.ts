@@ -22,7 +22,7 @@ const replacedCommands = new Map([
 
 const hlodCapabilities: StaticFeature = {
   fillClientCapabilities(capabilities: ClientCapabilities): void {
-    capabilities.experimental = { hlodStatus: true, commands: ["hlod.highlightKernel"] };
+    capabilities.experimental = { hlodStatus: true };
   },
   initialize(): void {},
   getState: () => ({ kind: "static" }),
