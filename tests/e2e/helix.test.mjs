@@ -36,8 +36,13 @@ it("colours, hints and hovers, for the device that is set", async () => {
   try {
     await eventually(() => assert.match(tmux("capture-pane", "-p"), /%triton\s*~\d/));
     const screen = tmux("capture-pane", "-p", "-e");
-    const colourOf = (word) => new RegExp(`\\[([\\d;]+)m${word}`).exec(screen)[1];
-    assert.equal(new Set(["ENTRY", "f32", "broadcast"].map(colourOf)).size, 3);
+    // The last foreground colour that the screen sets before the word.
+    const colourOf = (word) =>
+      screen
+        .split(word)[0]
+        .match(/\[38;[\d;]+m/g)
+        .at(-1);
+    assert.equal(new Set(["ROOT", "f32", "broadcast"].map(colourOf)).size, 3);
 
     tmux("send-keys", "Space", "k");
     await eventually(() => assert.match(tmux("capture-pane", "-p"), /H200/));

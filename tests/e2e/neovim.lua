@@ -49,4 +49,4 @@ await('an error', function()
   return error_count() == 1
 end)
 local diagnostic = vim.diagnostic.get(0, { severity = 'ERROR' })[1]
-assert(vim.fn.getline(6):sub(diagnostic.col + 1, diagnostic.end_col) == '%c')
+assert(vim.fn.getline(6):sub(diagnostic.col + 1, diagnostic.end_col) == 'c')

@@ -49,7 +49,7 @@ describe("VS Code", () => {
     await code.open("cpu.hlo");
     await code.see(".statusbar-item", "Restricted Mode");
     await code.page.locator(".squiggly-info").first().waitFor({ state: "attached" });
-    assert.match(await code.hover(6, 5, "XLA:CPU"), /%power/);
+    assert.match(await code.hover(6, 5, "not to fuse"), /XLA:CPU.*%negated/);
 
     await code.goTo(8, 5);
     await code.run("HLO: Highlight Kernel Members");
@@ -63,7 +63,7 @@ describe("VS Code", () => {
     const warnings = code.page.locator(".squiggly-warning");
     assert.equal(await warnings.count(), 0);
 
-    await code.goTo(21, 50);
+    await code.goTo(21, 51);
     await code.page.keyboard.type("048");
     // The new tile changes the hover, which shows that the server has seen the edit.
     await code.hover(19, 10, /2,?048/);
@@ -105,21 +105,36 @@ describe("VS Code", () => {
     await code.run("View: Toggle Primary Side Bar Visibility");
     assert.match(await code.hover(line, 9, "of the module"), /~[\d.]+\s[mu]s/);
     await code.see('[id="status.problems"]', /^\s*0\s/);
-    await screenshot(code.page, "vscode-hover");
 
     await code.run("HLO: Go to Python Source");
     const python = code.page.locator(".tab", { hasText: "train.py" });
     const choice = code.page.locator(".quick-input-list .monaco-list-row", { hasText: "train.py" });
     await python.or(choice).first().click();
     await python.waitFor();
-    const lens = await code.see(".codelens-decoration a", /%/);
+    const lens = await code.see(".codelens-decoration a", /\d\d%.*\d\d.kernels/);
 
     await code.page.locator(".tab", { hasText: finalModule }).click();
     await code.hover(line, 9, name);
     await screenshot(code.page, "vscode");
     await code.page.keyboard.press("Escape");
     await lens.click();
-    await code.see(".quick-input-title, .editor-group-container.active .tab", /Kernels of|module_/);
+    await code.pick(/^%/);
+    await code.see(".editor-group-container.active .tab.active", finalModule);
+  });
+
+  scenario("asks where a Python file is", async () => {
+    const python = join(workspace, "../model.py");
+    writeFileSync(python, "import jax\njax.numpy.negative(1)\n");
+    const metadata = 'metadata={source_file="/build/src/model.py" source_line=2}';
+    writeFileSync(join(workspace, "far.hlo"), `x = f32[8] parameter(0), ${metadata}\n`);
+    await code.open("far.hlo");
+    await code.run("HLO: Go to Python Source");
+    await (await code.see(`${notification} .monaco-button`, "Locate the File")).click();
+    await code.see(".quick-input-list .monaco-list-row", "train.py");
+    await code.page.locator(".quick-input-box input").fill(python);
+    await code.pick("model.py");
+    await code.see(".editor-group-container.active .tab.active", "model.py");
+    await code.see(".statusbar-item", "Ln 2,");
   });
 
   scenario("compares two dumps", async () => {

@@ -25,7 +25,8 @@ export function compareCommand(server: Server): vscode.Disposable[] {
       ...docOf(uri),
       old: old.toString(),
     });
-    comparison = result.text;
+    // Restricted Mode draws a warning box around every character that is not ASCII.
+    comparison = result.text.replaceAll(" · ", ", ");
     changed.fire(comparisonUri);
     await vscode.window.showTextDocument(comparisonUri, { viewColumn: vscode.ViewColumn.Beside });
   }
