@@ -102,7 +102,7 @@ double LaunchGapUs(const target::Device& device) {
 
 double StreamingUs(double bytes, const target::Device& device) {
   const double measured = device.calibration.dram_bytes_per_s;
-  const double share = device.is_gpu() ? target::FittedConstants().dram_read_share : 1;
+  const double share = device.is_gpu() ? target::FittedConstants().dram_share : 1;
   return bytes / (measured > 0 ? measured : device.memory_bandwidth * share) * 1e6;
 }
 

@@ -30,6 +30,12 @@ ModelConstants ConstantsAt(const Vector& point) {
   return constants;
 }
 
+// A share cannot pass 1, or a term would claim more than the hardware has.
+double CeilingOf(size_t index) {
+  const Constant& constant = AllConstants()[index];
+  return constant.name.ends_with("_share") ? -std::log(ModelConstants().*constant.value) : HUGE_VAL;
+}
+
 // Tiny kernels matter little to a module's time, and most tile trials are tiles that nobody uses.
 double WeightOf(const Sample& sample) {
   if (sample.tile_trial) return 0.4;
@@ -115,9 +121,14 @@ class Solver {
 
   bool TryStep(double& loss) {
     Matrix damped = curvature_;
-    for (size_t index = 0; index < damped.size(); ++index) damped[index][index] += damping_;
+    for (size_t index = 0; index < damped.size(); ++index) {
+      const bool pinned = point_[index] >= CeilingOf(index) && descent_[index] > 0;
+      damped[index][index] += pinned ? 1e12 : damping_;
+    }
     Vector next = Solve(std::move(damped), descent_);
-    for (size_t index = 0; index < next.size(); ++index) next[index] += point_[index];
+    for (size_t index = 0; index < next.size(); ++index) {
+      next[index] = std::min(next[index] + point_[index], CeilingOf(index));
+    }
     const double next_loss = LossAt(next);
     if (std::isnan(next_loss) || next_loss >= loss) return false;
     point_ = std::move(next);

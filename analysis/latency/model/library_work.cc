@@ -23,6 +23,11 @@ std::optional<KernelWork> MatrixKernel(const KernelView& kernel, Family family,
   if (!matrix) return std::nullopt;
   KernelWork work = WholeArrayWork(kernel, family);
   work.matrix = matrix;
+  if (matrix->pass != MatrixPass::kInputGradient && kernel.fusion() == nullptr) {
+    Transfer& input = work.reads.front();
+    work.l2_read_bytes -= input.moved_bytes * (1 - matrix->input_share);
+    input.used_bytes = input.moved_bytes *= matrix->input_share;
+  }
   if (family == Family::kConvolution && matrix->shape.batch > 1 &&
       matrix->channels <= kDepthwiseChannels) {
     work.family = Family::kDepthwiseConvolution;

@@ -58,11 +58,6 @@ int64_t MinorDimensionOf(const Shape& shape) {
   return -1;
 }
 
-bool HasAlignedRows(const Shape& shape) {
-  const int64_t minor = MinorDimensionOf(shape);
-  return minor < 0 || std::fmod(shape.dims[minor] * StoredBytes(shape), 16) == 0;
-}
-
 // Picks the type that is multiplied and the units that do it, from a precision and an algorithm.
 void ChooseUnits(ElementType type, std::string_view precision, std::string_view algorithm,
                  const target::Device& device, MatrixWork& matrix) {
@@ -115,6 +110,11 @@ bool FitsConvolution(const Instruction& convolution, const Shape& input, const S
 }
 
 }  // namespace
+
+bool HasAlignedRows(const Shape& shape) {
+  const int64_t minor = MinorDimensionOf(shape);
+  return minor < 0 || std::fmod(shape.dims[minor] * StoredBytes(shape), 16) == 0;
+}
 
 MatrixWork DescribeDot(const Module& module, const Instruction& dot, const target::Device& device) {
   const Shape& lhs = module.Operand(dot, 0).shape();
@@ -178,6 +178,7 @@ std::optional<MatrixWork> DescribeConvolution(const Module& module, const Instru
   const int64_t pixels = std::max<int64_t>(output->element_count() / all_features, 1);
   int64_t taps = ExtentOver(*filter, labels.kernel_spatial);
   for (const WindowDimension& along : WindowOf(convolution)) {
+    matrix.input_share *= std::min(1.0, 1.0 * along.size / std::max<int64_t>(along.stride, 1));
     // Only one tap in so many meets a dilated input.
     taps = std::max<int64_t>(taps / std::max<int64_t>(along.base_dilation, 1), 1);
   }

@@ -8,6 +8,9 @@
 
 namespace hlod::latency::model {
 
+// Whether each row starts on 16 bytes, as copies that bypass the registers need.
+bool HasAlignedRows(const Shape& shape);
+
 // For `dot`, `scaled-dot` and `ragged-dot`.
 MatrixWork DescribeDot(const Module& module, const Instruction& dot, const target::Device& device);
 

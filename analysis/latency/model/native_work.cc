@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/emitter/emitter.h"
+#include "analysis/latency/model/traffic.h"
 #include "analysis/latency/model/walk.h"
 
 namespace hlod::latency::model {
@@ -15,12 +16,6 @@ using emitter::Emitter;
 
 // Past this many, a node's walks are counted but no longer told apart, which keeps the pass linear.
 constexpr size_t kMaxWalks = 32;
-// What one core's L1 keeps for one input.
-constexpr double kL1Bytes = 96 << 10;
-// A division by a constant, its remainder, and a multiply-add, for each axis past the first.
-constexpr double kInstructionsPerAxis = 4;
-// The compiler unrolls a loop this short, so that its loads wait together.
-constexpr double kUnrolledTrips = 8;
 
 // Sends walks from the roots to the inputs, and adds up what each node costs along its walks.
 class NativeCounter {
@@ -31,7 +26,8 @@ class NativeCounter {
         choice_(emitter::ChooseEmitter(kernel, device.warp_size)),
         launch_(emitter::LaunchOf(kernel, choice_, device).value_or(emitter::Launch())),
         walks_(kernel.size()),
-        is_hero_(kernel.size(), false) {}
+        is_hero_(kernel.size(), false),
+        traffic_(work_, unroll(), device) {}
 
   KernelWork Count() && {
     work_ = WholeArrayWork(kernel_, FamilyOfEmitter());
@@ -41,13 +37,9 @@ class NativeCounter {
     for (size_t output = 0; output < kernel_.roots().size(); ++output) SeedRoot(output);
     for (int node = kernel_.size() - 1; node >= kernel_.input_count(); --node) CountMember(node);
     for (int node = 0; node < kernel_.input_count(); ++node) CountInput(node);
-    const Axes in_order = Walk::Linear(ShapeOf(kernel_.roots().front())).across;
-    work_.elementwise = work_.family == Family::kLoop;
-    for (int node = 0; node < kernel_.input_count(); ++node) {
-      if (work_.writes.empty() || work_.reads[node].array_bytes != work_.writes.front().array_bytes)
-        continue;
-      for (const Walk& walk : walks_[node]) work_.elementwise &= walk.across == in_order;
-    }
+    if (choice_.transpose && choice_.transpose->packed)
+      work_.chain.packed_loads = work_.chain.loop_loads;
+    work_.elementwise = IsElementwiseLoop();
     return std::move(work_);
   }
 
@@ -91,8 +83,28 @@ class NativeCounter {
     }
   }
 
+  // Through one tile of a transpose's operand, and then from tile to tile.
+  Walk TileWalk(const Shape& operand) const {
+    const Dims& sizes = choice_.transpose->permutation.input_sizes;
+    Axes inside;
+    Axes between;
+    bool ragged = false;
+    double stride = 1;
+    for (size_t index = sizes.size(); index-- > 0;) {
+      const double tile = std::min(choice_.transpose->tile[index], sizes[index]);
+      if (tile > 1) inside.push_back({tile, stride});
+      if (tile < sizes[index]) between.push_back({sizes[index] / tile, stride * tile});
+      ragged = ragged || sizes[index] % choice_.transpose->tile[index] != 0;
+      stride *= sizes[index];
+    }
+    if (stride != operand.element_count()) return Walk::Linear(operand);
+    inside.insert(inside.end(), between.begin(), between.end());
+    return {.across = inside, .ragged = ragged};
+  }
+
   // How the emitter goes through the operand of its hero.
   Walk HeroWalk(const Shape& operand) const {
+    if (work_.family == Family::kTranspose) return TileWalk(operand);
     if (work_.family != Family::kColumnReduction) return Walk::Linear(operand);
     const auto [depth, height, width] = choice_.reduction->dims;
     const double strip = device_.warp_size * unroll();
@@ -101,7 +113,8 @@ class NativeCounter {
     return {.across = {{strip, 1},
                        {1.0 * height, 1.0 * width},
                        {strips, strip},
-                       {1.0 * depth, 1.0 * height * width}}};
+                       {1.0 * depth, 1.0 * height * width}},
+            .ragged = std::fmod(width, strip) != 0};
   }
 
   // The update that a root writes in place, or -1.
@@ -125,10 +138,12 @@ class NativeCounter {
                                       (Is(hero, Opcode::kTranspose) || Is(hero, Opcode::kCopy));
     if (staged && !is_hero_[hero]) SeedHero(hero);
     const Shape& shape = ShapeOf(root);
-    const Walk walk = reduces && !staged ? HeroWalk(shape) : Walk::Linear(shape);
+    const bool side_output = !staged && (reduces || choice_.emitter == Emitter::kTranspose);
+    Walk walk = side_output ? HeroWalk(shape) : Walk::Linear(shape);
+    walk.between_stores = staged && !reduces;
     Visit(root, walk);
-    if (reduces && !staged) work_.chain.store_trips = walk.visits() / (lanes() * unroll());
-    CountStore(walk.across, shape, kernel_[root].shape().bytes());
+    if (side_output) work_.chain.stores = walk.visits() / (lanes() * unroll());
+    traffic_.CountStore(walk.across, shape, kernel_[root].shape().bytes());
   }
 
   void SeedHero(int hero) {
@@ -137,8 +152,7 @@ class NativeCounter {
     const size_t inputs = std::max<size_t>(operands.size() / 2, 1);
     const double elements = ShapeOf(operands.front()).element_count();
     for (int operand : operands.first(inputs)) Visit(operand, HeroWalk(ShapeOf(operand)));
-    const double trips = elements / (lanes() * unroll());
-    work_.chain.loop_trips = std::max(work_.chain.loop_trips, trips);
+
     if (choice_.emitter == Emitter::kTranspose) {
       double tile = 1;
       for (int64_t size : choice_.transpose->tile) tile *= size;
@@ -155,7 +169,7 @@ class NativeCounter {
     const double steps = std::log2(std::clamp<double>(sharers, 1, device_.warp_size));
     const double shuffles = lanes() * steps * (column ? unroll() : 1);
     Operations step = combine;
-    step.shared = inputs;
+    step.shuffles = inputs;
     step.flops = 0;
     work_.operations.Add(step, shuffles);
     if (column || sharers > device_.warp_size) work_.chain.barriers += 1;
@@ -181,7 +195,7 @@ class NativeCounter {
       Visit(operand, Walk::Linear(ShapeOf(operand)));
     }
     work_.chain.dependent_loads = 2;
-    CountStore(axes, update, update.bytes());
+    traffic_.CountStore(axes, update, update.bytes());
     if (output >= work_.writes.size()) return;
     Transfer& written = work_.writes[output];
     const double touched = FootprintOf(axes, StoredBytes(update), kSectorBytes).bytes();
@@ -205,7 +219,7 @@ class NativeCounter {
     const Operations combine = OperationsOf(kernel_.module(), scatter);
     work_.operations.Add(combine, elements);
     work_.operations.addressing += 2 * kInstructionsPerAxis * elements / unroll();
-    work_.chain.loop_trips = elements / (lanes() * unroll());
+    work_.chain.loop_loads = elements / (lanes() * unroll());
     if (combine.flops > 0 && !scatter.Flag(Attr::kUniqueIndices)) {
       const ElementType type = update.type;
       const bool native = combine.flops == 1 && BitWidth(type) >= 32 && !IsComplex(type);
@@ -216,19 +230,6 @@ class NativeCounter {
                        .native = native};
     }
     return {{window, 1}, {elements / window, Axis::kScattered}};
-  }
-
-  // How often a node's code runs: unrolled neighbours share what a broadcast gives them.
-  double Issues(const Walk& walk) const {
-    const double issues = walk.visits() * walk.idle * walk.copies;
-    if (walk.across.empty() || !walk.within.empty()) return issues;
-    // What is the same in every trip of a thread's loop is computed before the loop.
-    const double trips = std::max(1.0, Visits(walk.across) / (lanes() * unroll()));
-    const Axes block = Prefix(walk.across, Visits(walk.across) / work_.grid.blocks);
-    const bool invariant = FootprintOf(block, 1, 1).bytes() <= device_.warp_size * unroll();
-    const double shared =
-        walk.across.front().stride == 0 ? std::min(unroll(), walk.across.front().extent) : 1;
-    return issues / shared / (invariant ? trips : 1);
   }
 
   void CountMember(int node) {
@@ -251,101 +252,35 @@ class NativeCounter {
         if (position == 0) applications = std::max(1.0, Visits(next.within) / Visits(walk.within));
         Visit(operands[position], std::move(next));
       }
-      work_.operations.Add(each, Issues(walk) * applications);
+      work_.operations.Add(each, traffic_.Issues(walk) * applications);
     }
     // A constant array is loaded like an input, and is as a rule small enough to stay in cache.
     if (member.Is(Opcode::kConstant)) {
-      for (const Walk& walk : walks_[node]) CountRequests(walk, StoredBytes(ShapeOf(node)));
+      for (const Walk& walk : walks_[node])
+        traffic_.CountRequests(walk, StoredBytes(ShapeOf(node)));
     }
-  }
-
-  // The instructions and the cache lines of one load or store.
-  void CountRequests(const Walk& walk, double element_bytes) {
-    const bool contiguous = !walk.guarded && !walk.across.empty() &&
-                            walk.across.front().stride == 1 &&
-                            std::fmod(walk.across.front().extent, unroll()) == 0 &&
-                            std::fmod(walk.offset, unroll()) == 0;
-    const double issues = Issues(walk) / (contiguous ? unroll() : 1);
-    work_.operations.memory += issues;
-    const Axes warp = Prefix(walk.across, device_.warp_size * unroll());
-    const double lines = FootprintOf(warp, element_bytes, kLineBytes).bytes() / kLineBytes;
-    work_.l1_lines += issues / device_.warp_size * std::min<double>(lines, device_.warp_size);
-    // Equal splits of the thread's index are computed once, whichever arrays they address.
-    double split = 1;
-    for (size_t axis = 0; axis + 1 < walk.across.size(); ++axis) {
-      split *= walk.across[axis].extent;
-      const double uses = Visits(walk.across) / (std::fmod(split, unroll()) == 0 ? unroll() : 1);
-      const bool known = std::ranges::find(splits_, split) != splits_.end();
-      if (!known && splits_.size() < kMaxWalks) splits_.push_back(split);
-      work_.operations.addressing += uses * (known ? 1 : kInstructionsPerAxis);
-    }
-  }
-
-  void CountStore(const Axes& axes, const Shape& shape, double bytes) {
-    const double element_bytes = StoredBytes(shape);
-    CountRequests({.across = axes}, element_bytes);
-    const Axes warp = Prefix(axes, device_.warp_size * unroll());
-    const Footprint touched = FootprintOf(warp, element_bytes, kSectorBytes);
-    const double warps = Visits(axes) / Visits(warp);
-    work_.l2_write_bytes += std::max(bytes, warps * touched.bytes());
-    if (Visits(warp) * element_bytes < touched.bytes()) {
-      work_.partial_sectors += warps * touched.runs;
-    }
-  }
-
-  // A loop that goes back over more than L2 holds reads it from DRAM again.
-  double DramBytes(const Walk& walk, double element_bytes, double array_bytes) const {
-    const Axes axes = walk.all_axes();
-    Axes inner;
-    double bytes = FootprintOf(inner, element_bytes, kDramBytes).bytes();
-    for (const Axis& axis : axes) {
-      inner.push_back(axis);
-      bytes = std::min(array_bytes, FootprintOf(inner, element_bytes, kDramBytes).bytes());
-      if (bytes > device_.l2_bytes / 2.0) break;
-    }
-    return bytes * Visits(axes) / Visits(inner);
   }
 
   void CountInput(int node) {
     Transfer& read = work_.reads[node];
-    const double element_bytes = StoredBytes(ShapeOf(node));
-    double used = 0;
-    double moved = 0;
-    double repeated = 0;
-    double from_l2 = 0;
-    const std::vector<Walk>& walks = walks_[node];
-    for (const Walk& walk : walks_[node]) {
-      CountRequests(walk, element_bytes);
-      if (walk.guarded) work_.chain.guarded_loads += Issues(walk) / lanes();
-      const double trips = Visits(walk.within);
-      if (trips > kUnrolledTrips) work_.chain.loop_trips = std::max(work_.chain.loop_trips, trips);
-      work_.chain.dependent_loads = std::max(work_.chain.dependent_loads, 1.0 + walk.indirections);
-
-      Axes block = Prefix(walk.across, Visits(walk.across) / work_.grid.blocks);
-      block.insert(block.end(), walk.within.begin(), walk.within.end());
-      const Footprint each_block = FootprintOf(block, element_bytes, kSectorBytes);
-      const double blocks = std::min(work_.grid.blocks, Visits(walk.across));
-      // The neighbours of a stencil find each other's lines in L1.
-      const bool near = std::any_of(walks.data(), &walk, [&](const Walk& earlier) {
-        return std::abs(earlier.offset - walk.offset) * element_bytes < each_block.run_bytes / 2;
-      });
-      if (!near) {
-        from_l2 += blocks * std::min(each_block.bytes(), read.array_bytes) * walk.copies;
-        work_.scattered_runs += blocks * (each_block.runs - 1);
-      }
-      used += FootprintOf(walk.all_axes(), element_bytes, element_bytes).bytes() * walk.copies;
-      const double dram = DramBytes(walk, element_bytes, read.array_bytes);
-      moved += dram * walk.copies;
-      repeated = std::max(repeated, dram);
-    }
-    read.used_bytes = std::min(used, read.array_bytes);
-    read.moved_bytes = std::max(std::min(moved, read.array_bytes), repeated);
-    if (read.moved_bytes <= kL1Bytes) from_l2 = std::min(from_l2, read.moved_bytes * device_.cores);
-    work_.l2_read_bytes += from_l2;
+    traffic_.CountLoads(walks_[node], StoredBytes(ShapeOf(node)), read);
     if (overwritten_.first == node) {
       read.used_bytes = overwritten_.second.used_bytes;
       read.moved_bytes = overwritten_.second.moved_bytes;
     }
+  }
+
+  // Whether every input of the output's size is read just where the output is written.
+  bool IsElementwiseLoop() const {
+    if (work_.family != Family::kLoop || work_.writes.empty()) return false;
+    const Axes in_order = Walk::Linear(ShapeOf(kernel_.roots().front())).across;
+    for (int node = 0; node < kernel_.input_count(); ++node) {
+      if (work_.reads[node].array_bytes != work_.writes.front().array_bytes) continue;
+      for (const Walk& walk : walks_[node]) {
+        if (walk.across != in_order) return false;
+      }
+    }
+    return true;
   }
 
   const KernelView& kernel_;
@@ -354,9 +289,9 @@ class NativeCounter {
   const emitter::Launch launch_;
   std::vector<std::vector<Walk>> walks_;
   std::vector<bool> is_hero_;
-  std::vector<double> splits_;
   std::pair<int, Transfer> overwritten_ = {-1, {}};
   KernelWork work_;
+  TrafficCounter traffic_;
 };
 
 }  // namespace

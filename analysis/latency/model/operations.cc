@@ -11,6 +11,8 @@ struct Routine {
   double special;
 };
 
+constexpr double kExponentialInstructions = 8;
+
 std::optional<Routine> RoutineOf(Opcode opcode) {
   switch (opcode) {
     case Opcode::kDivide:
@@ -19,7 +21,7 @@ std::optional<Routine> RoutineOf(Opcode opcode) {
     case Opcode::kRsqrt:
       return Routine{4, 1};
     case Opcode::kExponential:
-      return Routine{8, 1};
+      return Routine{kExponentialInstructions, 1};
     case Opcode::kLogistic:
       return Routine{14, 2};
     case Opcode::kTanh:
@@ -86,6 +88,11 @@ Operations FloatOperationOf(Opcode opcode, ElementType type) {
   Operations operations = {
       .expansions = scale * routine->instructions, .special = scale * routine->special, .flops = 1};
   if (wide) operations.f64 = 2 * operations.expansions;
+  if (!wide && !IsComplex(type) && routine->instructions <= kExponentialInstructions) {
+    // The two commonest routines have fitted costs.
+    operations.expansions = 0;
+    (opcode == Opcode::kExponential ? operations.exponentials : operations.divisions) = 1;
+  }
   if (BitWidth(type) < 32) {
     // The routines are for f32 only.
     operations.arithmetic = 1;
@@ -127,7 +134,12 @@ Operations ElementOperationOf(const Module& module, const Instruction& instructi
 void Operations::Add(const Operations& each, double times) {
   arithmetic += each.arithmetic * times;
   expansions += each.expansions * times;
+  exponentials += each.exponentials * times;
+  divisions += each.divisions * times;
   special += each.special * times;
+  guards += each.guards * times;
+  shuffles += each.shuffles * times;
+
   conversions += each.conversions * times;
   f64 += each.f64 * times;
   addressing += each.addressing * times;

@@ -12,13 +12,17 @@ struct Operations {
 
   double arithmetic = 0;  // Of the operations that have an instruction of their own.
   double expansions = 0;  // Of the polynomials and iterations behind `tanh`, `divide` and the like.
-  double special = 0;     // On the special-function units.
+  double exponentials = 0;
+  double divisions = 0;  // Roots too.
+  double special = 0;    // On the special-function units.
   double conversions = 0;
   double f64 = 0;
   double addressing = 0;
   double memory = 0;  // Loads and stores of global memory.
-  double shared = 0;  // Loads and stores of shared memory, and shuffles.
-  double flops = 0;   // One for each arithmetic HLO operation on an element.
+  double guards = 0;  // Branches around a load.
+  double shared = 0;  // Loads and stores of shared memory.
+  double shuffles = 0;
+  double flops = 0;  // One for each arithmetic HLO operation on an element.
 };
 
 // For one element of the result. For an instruction that applies a computation, such as `reduce`,

@@ -13,10 +13,17 @@ namespace {
 // Further than any cache reaches.
 constexpr double kNeverSeen = 1e15;
 
+// Arrays that died longer ago have left L2 as a rule.
 constexpr size_t kRememberedDead = 8;
 
-// An instruction's array, or one of its tuple's.
+// An instruction's array, or one of its tuple's. A negative index stands for a part of an array
+// that the instruction reads or writes, or for all that it calls.
 using BufferKey = std::pair<InstructionId, int64_t>;
+
+struct DeadArray {
+  BufferKey buffer;
+  double bytes = 0;
+};
 
 // The bytes that each step was the last to touch, with sums over ranges of steps (a Fenwick tree).
 class RecencyStack {
@@ -123,27 +130,33 @@ class ReuseTracker {
     return buffers_[operands[read.position]];
   }
 
-  void Release(const Instruction& kernel, const KernelWork& work) {
+  // The inputs that nothing reads after `kernel`, and whose memory is XLA's to use again.
+  std::vector<DeadArray> DyingIn(const Instruction& kernel, const KernelWork& work) const {
+    std::vector<DeadArray> dying;
     for (const Transfer& read : work.reads) {
       const BufferKey buffer = WholeKey(kernel, read);
       const auto last = last_users_.find(buffer);
-      if (last == last_users_.end() || last->second != kernel.id() ||
-          module_[buffer.first].Is(Opcode::kParameter)) {
-        continue;
+      if (last != last_users_.end() && last->second == kernel.id() &&
+          !module_[buffer.first].Is(Opcode::kParameter) && dying.size() < kRememberedDead) {
+        dying.push_back({buffer, read.array_bytes});
       }
-      if (dead_.size() == kRememberedDead) dead_.erase(dead_.begin());
-      dead_.emplace_back(buffer, read.array_bytes);
     }
+    return dying;
+  }
+
+  void Release(const std::vector<DeadArray>& dying) {
+    dead_.insert(dead_.end(), dying.begin(), dying.end());
+    if (dead_.size() > kRememberedDead) dead_.erase(dead_.begin(), dead_.end() - kRememberedDead);
   }
 
   // XLA gives an output the memory of an array that has died, which may still be in L2.
   double TakeMemory(const BufferKey& output, const Transfer& write, double footprint) {
     for (auto dead = dead_.rbegin(); dead != dead_.rend(); ++dead) {
-      if (dead->second != write.array_bytes) continue;
-      const auto touched = touches_.find(dead->first);
+      if (dead->bytes != write.array_bytes) continue;
+      const auto touched = touches_.find(dead->buffer);
       const bool just_read = touched != touches_.end() && touched->second.step == step_;
-      const double distance = just_read ? 0 : DistanceTo(dead->first, footprint);
-      Touch(dead->first, 0);
+      const double distance = just_read ? 0 : DistanceTo(dead->buffer, footprint);
+      Touch(dead->buffer, 0);
       dead_.erase(std::next(dead).base());
       return distance;
     }
@@ -151,12 +164,10 @@ class ReuseTracker {
   }
 
   // The bytes of outputs that an elementwise kernel writes over inputs that die in it.
-  double OverwrittenBytes(const KernelWork& work, size_t first_dead) const {
+  static double OverwrittenBytes(const KernelWork& work, std::vector<DeadArray> dying) {
     double bytes = 0;
-    std::vector<std::pair<BufferKey, double>> dying(dead_.begin() + first_dead, dead_.end());
     for (const Transfer& write : work.writes) {
-      const auto same =
-          std::ranges::find(dying, write.array_bytes, &std::pair<BufferKey, double>::second);
+      const auto same = std::ranges::find(dying, write.array_bytes, &DeadArray::bytes);
       if (same == dying.end()) continue;
       bytes += write.moved_bytes;
       dying.erase(same);
@@ -167,14 +178,12 @@ class ReuseTracker {
   void Access(const KernelWork& work, PlacedKernel& placed) {
     const Instruction& kernel = module_[placed.id];
     Surroundings& around = placed.surroundings;
-    around = {.dirty_share = dirty_share_, .after_convolution = after_convolution_};
+    around = {.dirty_share = dirty_share_, .convolution_flops = convolution_flops_};
     double footprint = work.footprint();
+    const std::vector<DeadArray> dying = DyingIn(kernel, work);
     if (work.elementwise) {
-      auto before = std::exchange(dead_, {});
-      Release(kernel, work);
-      footprint -= OverwrittenBytes(work, 0);
-      dead_ = std::move(before);
-      Release(kernel, work);
+      footprint = std::max(0.0, footprint - OverwrittenBytes(work, dying));
+      Release(dying);
     }
     for (const Transfer& read : work.reads) {
       double distance = DistanceTo(WholeKey(kernel, read), footprint);
@@ -197,10 +206,13 @@ class ReuseTracker {
       Touch(output, write.moved_bytes);
       written += write.moved_bytes;
     }
-    if (!work.elementwise) Release(kernel, work);
+    if (!work.elementwise) Release(dying);
     const double own_share = std::min(1.0, written / std::max(footprint, 1.0));
     dirty_share_ = std::lerp(own_share, dirty_share_, std::exp(-2 * footprint / l2_bytes_));
-    after_convolution_ = work.family == Family::kConvolution;
+    convolution_flops_ = 0;
+    if (work.family == Family::kConvolution) {
+      convolution_flops_ = work.matrix->flops * ByteWidth(work.matrix->shape.type) / 2;
+    }
   }
 
   const Module& module_;
@@ -211,9 +223,9 @@ class ReuseTracker {
   RecencyStack stack_;
   absl::flat_hash_map<BufferKey, InstructionId> last_users_;
   // Arrays that nothing will read again, the latest last.
-  std::vector<std::pair<BufferKey, double>> dead_;
+  std::vector<DeadArray> dead_;
   double dirty_share_ = 0;
-  bool after_convolution_ = false;
+  double convolution_flops_ = 0;
   absl::flat_hash_map<BufferKey, LastTouch> touches_;
   size_t step_ = 0;
 };

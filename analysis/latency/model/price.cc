@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <span>
 
 #include "analysis/latency/model/pricer.h"
 
@@ -12,16 +13,17 @@ namespace {
 // What a CPU spends on starting an operation, and how much faster its cache is than its memory.
 constexpr double kCpuCallUs = 0.2;
 constexpr double kCpuCacheSpeedup = 4;
+constexpr double kCpuRoutineInstructions = 10;
 
 double CalibratedOr(double measured, double otherwise) {
   return measured > 0 ? measured : otherwise;
 }
 
-// The share of an array still in L2 after `distance` bytes have gone through it.
-double HitShare(double distance, const target::Device& device,
-                const target::ModelConstants& constants) {
+// The share of an array that has left L2 after `distance` bytes have gone through it.
+double MissShare(double distance, const target::Device& device,
+                 const target::ModelConstants& constants) {
   const double reach = std::max(constants.l2_reach * device.l2_bytes, 1.0);
-  return 1 / (1 + std::pow(distance / reach, constants.l2_sharpness));
+  return 1 - 1 / (1 + std::pow(distance / reach, constants.l2_sharpness));
 }
 
 // Between the largest of `times` and their sum.
@@ -43,8 +45,10 @@ void PriceOnCpu(Pricer& pricer) {
   pricer.time.terms = {};
   pricer.term(Resource::kLaunch) = kCpuCallUs;
   pricer.term(Resource::kDram) = bytes / (pricer.device.memory_bandwidth * speedup) * 1e6;
-  pricer.term(Resource::kVector) =
-      pricer.VectorUs(operations.arithmetic + operations.expansions, operations.f64);
+  pricer.term(Resource::kVector) = pricer.VectorUs(
+      operations.arithmetic + operations.expansions +
+          kCpuRoutineInstructions * (operations.exponentials + operations.divisions),
+      operations.f64);
   if (work.matrix) {
     pricer.term(Resource::kVector) = work.matrix->flops / pricer.PeakRate(*work.matrix);
   }
@@ -55,7 +59,9 @@ void PriceOnCpu(Pricer& pricer) {
         pricer.Microseconds(pricer.BlocksOnBusiestCore(work.rows.rows) * work.rows.length * depth *
                             kCyclesForComparison);
   }
-  pricer.Join(pricer.constants.overlap);
+  const auto largest = std::ranges::max_element(pricer.time.terms);
+  pricer.time.bound = static_cast<Resource>(largest - pricer.time.terms.begin());
+  pricer.time.us = kCpuCallUs + std::ranges::max(std::span(pricer.time.terms).subspan(1));
 }
 
 }  // namespace
@@ -63,58 +69,70 @@ void PriceOnCpu(Pricer& pricer) {
 Pricer::Pricer(const KernelWork& work, const Surroundings& surroundings,
                const target::Device& device, const target::ModelConstants& constants)
     : work(work), surroundings(surroundings), device(device), constants(constants) {
-  double moved = 0;
-  double cold = 0;
-  for (size_t index = 0; index < work.reads.size(); ++index) {
-    const Transfer& read = work.reads[index];
-    const double hit = HitShare(surroundings.read_distances[index], device, constants);
-    time.bytes_read += read.used_bytes;
-    moved += read.moved_bytes;
-    cold += read.moved_bytes * (1 - hit);
-  }
-  double allocated = 0;
-  for (size_t index = 0; index < work.writes.size(); ++index) {
-    const Transfer& write = work.writes[index];
-    time.bytes_written += write.used_bytes;
-    allocated += write.moved_bytes *
-                 (1 - HitShare(surroundings.write_distances[index] * constants.write_distance,
-                               device, constants));
-  }
-  double written = 0;
-  for (const Transfer& write : work.writes) written += write.moved_bytes;
   time.family = NameOf(work.family);
   time.launches = work.launches;
   time.flops = work.matrix ? work.matrix->flops : work.operations.flops;
   if (work.matrix && work.family != Family::kLibrary) time.gemm = work.matrix->shape;
+  term(Resource::kLaunch) = CalibratedOr(device.calibration.kernel_floor_us, constants.floor_us);
+
+  const double fetched = FetchedBytes();
+  const double evicted = EvictedBytes(fetched);
+  // The bus loses time whenever it turns from reading to writing, and most in a copy.
+  const double copy_slowdown = 1 + constants.dram_turnaround;
+  const double copy_rate =
+      CalibratedOr(device.calibration.dram_bytes_per_s,
+                   device.memory_bandwidth * constants.dram_share / copy_slowdown);
+  const double turned = 2 * std::min(fetched, evicted) * constants.dram_turnaround;
+  term(Resource::kDram) = (fetched + evicted + turned) / copy_slowdown / copy_rate * 1e6;
+
+  term(Resource::kL2) = L2Us();
+  const double through_l2 = std::max(work.l2_read_bytes + work.l2_write_bytes, 1.0);
+  hits_us_ = term(Resource::kL2) * std::max(0.0, 1 - (fetched + evicted) / through_l2);
+}
+
+double Pricer::FetchedBytes() {
+  double moved = 0;
+  double fetched = 0;
+  for (size_t index = 0; index < work.reads.size(); ++index) {
+    const Transfer& read = work.reads[index];
+    time.bytes_read += read.used_bytes;
+    moved += read.moved_bytes;
+    fetched += read.moved_bytes * MissShare(surroundings.read_distances[index], device, constants);
+  }
   if (moved > 0) {
     time.coalescing = std::min(1.0, time.bytes_read / moved);
-    time.warm_share = 1 - cold / moved;
+    time.warm_share = 1 - fetched / moved;
   }
+  return fetched;
+}
 
-  const target::Calibration& measured = device.calibration;
-  // Writes wait in L2, and reach DRAM when new lines push them out: at first those of earlier
-  // kernels, and more and more the kernel's own.
-  const double room = constants.l2_write_room * device.l2_bytes;
-  const double incoming = cold + allocated;
-  const double own_share = std::min(1.0, written / std::max(incoming, 1.0));
+// Writes wait in L2, and reach DRAM when new lines push them out: at first those of earlier
+// kernels, and then more and more the kernel's own.
+double Pricer::EvictedBytes(double fetched) {
+  double written = 0;
+  double incoming = fetched;
+  for (size_t index = 0; index < work.writes.size(); ++index) {
+    const Transfer& write = work.writes[index];
+    const double distance = surroundings.write_distances[index] * constants.write_distance;
+    time.bytes_written += write.used_bytes;
+    written += write.moved_bytes;
+    incoming += write.moved_bytes * MissShare(distance, device, constants);
+  }
+  const double room = std::max(constants.l2_write_room * device.l2_bytes, 1.0);
   const double earlier = -room * std::expm1(-incoming / room);
-  const double evicted =
-      earlier * std::min(1.0, surroundings.dirty_share * constants.dirty_weight) +
-      (incoming - earlier) * own_share;
-  const double read_rate =
-      CalibratedOr(measured.dram_bytes_per_s, device.memory_bandwidth * constants.dram_read_share);
-  const double write_rate = read_rate * constants.dram_write_share / constants.dram_read_share;
-  term(Resource::kLaunch) = CalibratedOr(measured.kernel_floor_us, constants.floor_us);
-  term(Resource::kDram) = (cold / read_rate + evicted / write_rate) * 1e6;
+  return earlier * std::min(1.0, surroundings.dirty_share * constants.dirty_weight) +
+         (incoming - earlier) * std::min(1.0, written / std::max(incoming, 1.0));
+}
 
-  const double fitted_l2_rate = constants.l2_read_bytes * device.cores * device.clock_ghz * 1e9;
-  const double slowdown = fitted_l2_rate / CalibratedOr(measured.l2_bytes_per_s, fitted_l2_rate);
+double Pricer::L2Us() const {
   const double read_cycles = work.tile_loop ? work.l2_read_bytes / constants.tile_l2_bytes
                                             : work.l2_read_bytes / constants.l2_read_bytes +
                                                   work.scattered_runs * constants.run_cycles;
   const double cycles = read_cycles + work.l2_write_bytes / constants.l2_write_bytes +
                         work.partial_sectors * constants.partial_sector_cycles;
-  term(Resource::kL2) = Microseconds(cycles / device.cores) * slowdown;
+  const double fitted_rate = constants.l2_read_bytes * device.cores * device.clock_ghz * 1e9;
+  return Microseconds(cycles / device.cores) * fitted_rate /
+         CalibratedOr(device.calibration.l2_bytes_per_s, fitted_rate);
 }
 
 double Pricer::BlocksOnBusiestCore(double blocks) const {
@@ -145,14 +163,14 @@ double Pricer::VectorUs(double f32_instructions, double f64_instructions) const 
              f64_instructions / CalibratedOr(measured.vector_f64_flops, device.scalar_f64_flops));
 }
 
-void Pricer::Join(double overlap) {
+void Pricer::Join(double overlap, double latency_overlap) {
   const double memory =
-      Norm({term(Resource::kDram), term(Resource::kL2)}, constants.memory_overlap);
+      Norm({term(Resource::kDram) + constants.l2_hit_share * hits_us_, term(Resource::kL2)},
+           constants.memory_overlap);
   const double compute =
       Norm({term(Resource::kVector), term(Resource::kSpecial), term(Resource::kMatrix)}, overlap);
-  time.us =
-      term(Resource::kLaunch) + term(Resource::kNetwork) +
-      Norm({Norm({memory, compute}, overlap), term(Resource::kLatency)}, constants.latency_overlap);
+  time.us = term(Resource::kLaunch) + term(Resource::kNetwork) +
+            Norm({Norm({memory, compute}, overlap), term(Resource::kLatency)}, latency_overlap);
   time.bound = static_cast<Resource>(std::ranges::max_element(time.terms) - time.terms.begin());
 }
 

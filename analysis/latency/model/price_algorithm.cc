@@ -119,7 +119,7 @@ void PriceAlgorithm(Pricer& pricer) {
     default:
       PriceArithmetic(pricer);
   }
-  pricer.Join(pricer.constants.library_overlap);
+  pricer.Join(pricer.constants.library_overlap, pricer.constants.library_overlap);
 }
 
 }  // namespace hlod::latency::model

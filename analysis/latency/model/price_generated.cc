@@ -11,6 +11,8 @@ namespace hlod::latency::model {
 namespace {
 
 constexpr double kSpecialUnitsInCore = 16;
+// Blocks on a core beyond which more hide nothing more.
+constexpr double kFullCrowd = 16;
 // The driver keeps this much shared memory for each block.
 constexpr double kReservedSharedBytes = 1024;
 
@@ -28,7 +30,10 @@ double IssueSlots(const Operations& operations, const target::ModelConstants& co
          (operations.expansions + operations.special) * constants.expansion_slots +
          operations.conversions * constants.conversion_slots +
          operations.addressing * constants.addressing_slots +
-         operations.memory * constants.memory_slots + operations.shared * constants.shared_slots;
+         operations.memory * constants.memory_slots + operations.guards * constants.guard_slots +
+         operations.exponentials * constants.exponential_slots +
+         operations.divisions * constants.division_slots +
+         operations.shuffles * constants.shuffle_slots + operations.shared * constants.shared_slots;
 }
 
 double WaitShare(Family family, const target::ModelConstants& constants) {
@@ -39,6 +44,8 @@ double WaitShare(Family family, const target::ModelConstants& constants) {
       return constants.column_wait;
     case Family::kTranspose:
       return constants.transpose_wait;
+    case Family::kTriton:
+      return constants.batch_wait;
     case Family::kScatter:
       return constants.scatter_wait;
     default:
@@ -46,9 +53,8 @@ double WaitShare(Family family, const target::ModelConstants& constants) {
   }
 }
 
-// Adds the matrix term, and returns the cycles that one block spends in and around its main loop
-// when it has the core to itself.
-double PriceTileLoop(Pricer& pricer, double busiest_share) {
+// Adds the matrix term, and returns the cycles that one block waits in and around its main loop.
+double PriceTileLoop(Pricer& pricer, double busiest_share, double at_once) {
   const target::ModelConstants& constants = pricer.constants;
   const TileLoop& loop = *pricer.work.tile_loop;
   const MatrixWork& matrix = *pricer.work.matrix;
@@ -59,17 +65,17 @@ double PriceTileLoop(Pricer& pricer, double busiest_share) {
   const double core_rate = pricer.PeakRate(matrix) * share / pricer.device.cores;
   const double multiplying = loop.padded_flops / core_rate;
   const double feeding = pricer.Microseconds(loop.shared_traffic / constants.shared_bytes +
-                                             loop.restaged_bytes * constants.restage_cycles);
-  pricer.term(Resource::kMatrix) = busiest_share * std::max(multiplying, feeding);
-
+                                             loop.restaged_bytes * constants.restage_cycles +
+                                             loop.transposed_bytes * constants.transpose_cycles);
   // A warp has the use of one of the core's four matrix units.
-  const double units = std::min(1.0, grid.threads / (4 * pricer.device.warp_size));
-  const double busy = std::max(multiplying / units, feeding) / pricer.Microseconds(1) / grid.blocks;
-  const double work_in_trip = busy / loop.trips + constants.trip_cycles;
+  const double units = std::min(1.0, at_once * grid.threads / (4 * pricer.device.warp_size));
+  pricer.term(Resource::kMatrix) = busiest_share * std::max(multiplying / units, feeding);
+
   const double wait = pricer.LoadCycles() * constants.trip_wait;
-  const double trip = loop.stages < 2
-                          ? work_in_trip + wait
-                          : std::max(work_in_trip, (work_in_trip + wait) / (loop.stages - 1));
+  const double trip =
+      loop.stages < 2
+          ? constants.trip_cycles + wait
+          : std::max(constants.trip_cycles, (constants.trip_cycles + wait) / (loop.stages - 1));
   return loop.trips * trip + constants.tile_cycles +
          loop.m * loop.n * matrix.result_bytes * constants.tile_store_cycles;
 }
@@ -89,6 +95,56 @@ void PriceAtomics(Pricer& pricer, double in_flight) {
   pricer.term(Resource::kLatency) += pricer.Microseconds(on_line * constants.conflict_cycles);
 }
 
+// How many times a thread waits for a load's whole latency.
+double LoadWaits(const KernelWork& work, const target::ModelConstants& constants) {
+  const Chain& chain = work.chain;
+  const bool rows = work.family == Family::kRowReduction;
+  return chain.dependent_loads + chain.loop_loads * WaitShare(work.family, constants) +
+         chain.packed_loads * constants.packed_wait + chain.ragged_loads * constants.ragged_wait +
+         chain.guarded_loads * constants.guard_wait + chain.late_loads * constants.late_wait +
+         chain.stores * (rows ? constants.row_store_wait : constants.store_wait);
+}
+
+// Sets the terms of what the busiest core issues, and returns the issue slots of one thread.
+double PriceInstructions(Pricer& pricer, double busiest_share, double padded_threads) {
+  const KernelWork& work = pricer.work;
+  const target::Device& device = pricer.device;
+  const target::ModelConstants& constants = pricer.constants;
+  // As if every core were as busy as the busiest.
+  const double scale = busiest_share * device.cores * padded_threads / work.grid.threads;
+  const double lanes = work.grid.blocks * work.grid.threads;
+  const double slots = IssueSlots(work.operations, constants) + lanes * constants.thread_slots;
+  pricer.term(Resource::kVector) =
+      scale * pricer.VectorUs(slots, work.operations.f64) +
+      pricer.Microseconds(busiest_share * work.spilled_bytes * constants.spill_cycles);
+  const double special_rate = device.calibration.special_ops > 0
+                                  ? device.calibration.special_ops
+                                  : kSpecialUnitsInCore * device.cores * device.clock_ghz * 1e9;
+  pricer.term(Resource::kSpecial) = scale * work.operations.special / special_rate * 1e6;
+  const double request_cycles =
+      work.l1_lines * constants.line_cycles +
+      (work.tile_loop ? 0 : work.scattered_runs * constants.request_cycles);
+  pricer.term(Resource::kL2) =
+      std::max(pricer.term(Resource::kL2), pricer.Microseconds(busiest_share * request_cycles));
+  return slots / lanes;
+}
+
+// From Hopper on, cuDNN lets the next kernel start early. A profile counts its wait for the result.
+double EarlyStartUs(const Pricer& pricer) {
+  if (!pricer.device.IsAtLeast(9)) return 0;
+  const double before_us = pricer.surroundings.convolution_flops / pricer.device.matrix.f16 * 1e6;
+  return std::min(pricer.constants.early_start_us, pricer.constants.early_start_share * before_us);
+}
+
+// Blocks start no faster than a fixed rate, however short they are.
+void LimitByDispatch(Pricer& pricer, double blocks_on_core) {
+  const double dispatch_us = pricer.Microseconds(blocks_on_core * pricer.constants.dispatch_cycles);
+  if (pricer.term(Resource::kLaunch) + dispatch_us <= pricer.time.us) return;
+  pricer.time.us = pricer.term(Resource::kLaunch) + dispatch_us;
+  pricer.term(Resource::kLatency) = dispatch_us;
+  if (dispatch_us > pricer.term(Resource::kLaunch)) pricer.time.bound = Resource::kLatency;
+}
+
 }  // namespace
 
 void PriceGenerated(Pricer& pricer) {
@@ -99,45 +155,27 @@ void PriceGenerated(Pricer& pricer) {
   const double threads = std::ceil(grid.threads / device.warp_size) * device.warp_size;
   const double blocks_on_core = pricer.BlocksOnBusiestCore(grid.blocks);
   const double share = blocks_on_core / grid.blocks;
-  // As if every core were as busy as the busiest.
-  const double scale = share * device.cores * threads / grid.threads;
-
-  const double lanes = grid.blocks * grid.threads;
-  const double slots = IssueSlots(work.operations, constants) + lanes * constants.thread_slots;
-  pricer.term(Resource::kVector) =
-      scale * pricer.VectorUs(slots, work.operations.f64) +
-      pricer.Microseconds(share * work.spilled_bytes * constants.spill_cycles);
-  const double special_rate = device.calibration.special_ops > 0
-                                  ? device.calibration.special_ops
-                                  : kSpecialUnitsInCore * device.cores * device.clock_ghz * 1e9;
-  pricer.term(Resource::kSpecial) = scale * work.operations.special / special_rate * 1e6;
-  const double port_cycles =
-      std::max((work.l2_read_bytes + work.l2_write_bytes) / constants.port_bytes,
-               work.l1_lines * constants.line_cycles);
-  pricer.term(Resource::kL2) =
-      std::max(pricer.term(Resource::kL2), pricer.Microseconds(share * port_cycles));
-
-  const double loads = work.chain.dependent_loads +
-                       work.chain.loop_trips * WaitShare(work.family, constants) +
-                       work.chain.store_trips * constants.store_wait +
-                       work.chain.guarded_loads * constants.guard_wait;
-  double life = constants.block_cycles + work.chain.barriers * constants.barrier_cycles +
-                slots / lanes * constants.dependent_cycles;
-  if (work.l2_read_bytes > 0) life += loads * pricer.LoadCycles();
-  if (work.tile_loop) life += PriceTileLoop(pricer, share);
-
   const double resident = ResidentBlocks(grid, threads, device);
   pricer.time.blocks = static_cast<int64_t>(std::min(grid.blocks, 1e18));
   pricer.time.waves = grid.blocks / (resident * device.cores);
-  const double waves = std::ceil(blocks_on_core / resident);
+  pricer.term(Resource::kLaunch) += EarlyStartUs(pricer);
+
+  double life = constants.block_cycles + work.chain.barriers * constants.barrier_cycles +
+                PriceInstructions(pricer, share, threads) * constants.dependent_cycles;
+  if (work.l2_read_bytes > 0) life += LoadWaits(work, constants) * pricer.LoadCycles();
+  if (work.tile_loop) life += PriceTileLoop(pricer, share, std::min(resident, blocks_on_core));
   pricer.term(Resource::kLatency) =
-      pricer.Microseconds(std::max({waves * life, blocks_on_core * constants.dispatch_cycles}));
+      pricer.Microseconds(std::ceil(blocks_on_core / resident) * life);
   if (work.atomics) PriceAtomics(pricer, std::min(1.0, 1 / pricer.time.waves));
-  if (pricer.surroundings.after_convolution && device.IsAtLeast(9) &&
-      work.family != Family::kTriton) {
-    pricer.term(Resource::kLaunch) += constants.early_start_us;
+
+  if (work.tile_loop) {
+    pricer.Join(constants.tile_overlap, constants.tile_overlap);
+  } else {
+    // A block loads, computes and stores in turn. Only other blocks can fill its gaps.
+    const double crowd = std::pow(std::min(resident / kFullCrowd, 1.0), constants.crowd_power);
+    pricer.Join(1 + constants.overlap * crowd, 1 + constants.latency_overlap * crowd);
   }
-  pricer.Join(constants.overlap);
+  LimitByDispatch(pricer, blocks_on_core);
 }
 
 }  // namespace hlod::latency::model

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "analysis/latency/model/pricer.h"
 
@@ -11,6 +12,7 @@ namespace hlod::latency::model {
 namespace {
 
 constexpr double kTileEdges[] = {64, 96, 128, 160, 192, 256};
+constexpr double kConvolutionEdges[] = {32, 64, 128, 256};
 // The accumulators of a larger tile do not fit in a core's registers.
 constexpr double kLargestTile = 192 * 192;
 constexpr double kShortestSplit = 256;
@@ -22,12 +24,14 @@ struct Product {
   double batch, m, n, k;
   double rate;  // Flops a microsecond of one core, on an endless tile.
   double edge, turnover;
+  double split_us = 0;
+  std::span<const double> edges = kTileEdges;
 };
 
 double BestTilingUs(Pricer& pricer, const Product& product) {
   double best = std::numeric_limits<double>::infinity();
-  for (double m : kTileEdges) {
-    for (double n : kTileEdges) {
+  for (double m : product.edges) {
+    for (double n : product.edges) {
       if (m * n > kLargestTile) continue;
       const double tiles = product.batch * std::ceil(product.m / m) * std::ceil(product.n / n);
       const double waves = pricer.BlocksOnBusiestCore(tiles);
@@ -37,8 +41,7 @@ double BestTilingUs(Pricer& pricer, const Product& product) {
       const double parts =
           std::floor(std::min(pricer.device.cores / tiles, product.k / kShortestSplit));
       if (parts >= 2) {
-        const double split_us =
-            step_us * (product.k / parts + product.turnover) + pricer.constants.gemm_split_us;
+        const double split_us = step_us * (product.k / parts + product.turnover) + product.split_us;
         if (split_us < us) blocks *= parts;
         us = std::min(us, split_us);
       }
@@ -65,6 +68,7 @@ double GemmUs(Pricer& pricer) {
   const MatrixWork& matrix = *pricer.work.matrix;
   Product product =
       ProductFor(pricer, constants.gemm_share, constants.gemm_edge, constants.gemm_turnover);
+  product.split_us = constants.gemm_split_us;
   if (matrix.shape.matrix_units && !matrix.aligned) {
     product.rate /= constants.gemm_unaligned;
   } else if (matrix.shape.matrix_units && ByteWidth(matrix.shape.type) != 2 &&
@@ -87,6 +91,11 @@ double ConvolutionUs(Pricer& pricer) {
   const MatrixWork& matrix = *pricer.work.matrix;
   Product product = ProductFor(pricer, constants.convolution_share, constants.convolution_edge,
                                constants.convolution_turnover);
+  product.split_us = constants.convolution_split_us;
+  product.edges = kConvolutionEdges;
+  // Such as the three colours of an image: too few for one vector, so they are padded first.
+  if (matrix.channels * ByteWidth(matrix.shape.type) < 16)
+    product.rate /= constants.convolution_thin;
   const double step = kChannelBytes / ByteWidth(matrix.shape.type);
   const double padding = std::ceil(matrix.channels / step) * step / matrix.channels;
   if (matrix.shape.matrix_units) {
@@ -148,7 +157,7 @@ void PriceMatrixLibrary(Pricer& pricer) {
     default:
       PriceAttention(pricer);
   }
-  pricer.Join(constants.library_overlap);
+  pricer.Join(constants.library_overlap, constants.library_overlap);
 }
 
 }  // namespace hlod::latency::model

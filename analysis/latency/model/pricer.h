@@ -7,7 +7,8 @@
 
 namespace hlod::latency::model {
 
-struct Pricer {
+class Pricer {
+ public:
   Pricer(const KernelWork& work, const Surroundings& surroundings, const target::Device& device,
          const target::ModelConstants& constants);
 
@@ -21,14 +22,24 @@ struct Pricer {
   double PeakRate(const MatrixWork& matrix) const;
   // For a vector instruction in every lane of every core, flat out.
   double VectorUs(double f32_instructions, double f64_instructions) const;
-  // The launch plus a norm of the other terms: resources work at once, but never perfectly so.
-  void Join(double overlap);
+  // The launch plus a norm of the other terms: resources work at once, but never perfectly so. The
+  // exponents are those between memory and arithmetic, and between both and waiting.
+  void Join(double overlap, double latency_overlap);
 
   const KernelWork& work;
   const Surroundings& surroundings;
   const target::Device& device;
   const target::ModelConstants& constants;
+
   KernelTime time;  // Starts with the launch, DRAM and L2 terms.
+
+ private:
+  // From DRAM and to it. Each also fills in its half of the traffic in `time`.
+  double FetchedBytes();
+  double EvictedBytes(double fetched);
+  double L2Us() const;
+
+  double hits_us_ = 0;  // The part of the L2 term whose bytes do not touch DRAM.
 };
 
 // Kernels of XLA's emitters and of Triton, which are counted instruction by instruction.

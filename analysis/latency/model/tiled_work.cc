@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -15,7 +16,13 @@ namespace {
 using tiling::TiledNode;
 
 constexpr double kVectorBytes = 16;
+// Registers of a thread: for addresses and indices, for a GEMM's loop, and for loads in flight.
 constexpr double kBaseRegisters = 16;
+constexpr double kLoopRegisters = 16;
+constexpr double kBatchRegisters = 16;
+constexpr double kSafeRegisters = 200;
+// What the compiler takes beyond the values that must be held, when it may.
+constexpr double kRegisterSlack = 0.6;
 
 class TiledCounter {
  public:
@@ -138,7 +145,7 @@ class TiledCounter {
     const double values = std::max(1.0, outputs * sharers / work_.grid.threads);
     const double steps = values * std::log2(std::min<double>(sharers, device_.warp_size));
     Operations step = combine;
-    step.shared = 1;
+    step.shuffles = 1;
     step.flops = 0;
     const bool across_warps = along_minor ? sharers > device_.warp_size : sharers > 1;
     work_.operations.Add(
@@ -172,7 +179,7 @@ class TiledCounter {
            node->opcode == Opcode::kSlice || node->opcode == Opcode::kReshape) {
       node = &tiled_.nodes[node->operands.front()];
     }
-    return node->opcode == Opcode::kParameter;
+    return node->opcode == Opcode::kParameter && HasAlignedRows(ShapeOf(*node));
   }
 
   void CountDot(const tiling::TiledDot& dot) {
@@ -197,40 +204,80 @@ class TiledCounter {
     const double elements = loop.m * (1 + readers / rows) + loop.n * (1 + rows);
     const double element_bytes = ByteWidth(matrix.shape.type);
     loop.shared_traffic += runs * elements * loop.k * element_bytes;
-    const bool wide = element_bytes != 2;
-    const double restaged = (!IsLoaded(dot.lhs) || (wide && !matrix.lhs_k_minor) ? loop.m : 0) +
-                            (!IsLoaded(dot.rhs) || (wide && !matrix.rhs_k_minor) ? loop.n : 0);
-    loop.restaged_bytes += runs * restaged * loop.k * element_bytes;
+    const double loaded_bytes = runs * loop.k * element_bytes;
+    if (!IsLoaded(dot.lhs)) loop.restaged_bytes += loaded_bytes * loop.m;
+    if (!IsLoaded(dot.rhs)) loop.restaged_bytes += loaded_bytes * loop.n;
+    if (element_bytes != 2 && loop.warp_groups) {
+      if (!matrix.lhs_k_minor) loop.transposed_bytes += loaded_bytes * loop.m;
+      if (!matrix.rhs_k_minor) loop.transposed_bytes += loaded_bytes * loop.n;
+    }
     work_.tile_loop = loop;
     const double earlier_flops = work_.matrix ? work_.matrix->flops : 0;
     work_.matrix = matrix;
     work_.matrix->flops += earlier_flops;
   }
 
-  // Elementwise code streams through registers, but what a reduction's result is applied to, and
-  // all that is loaded or accumulated, is held whole.
+  // In 32-bit registers of one thread.
+  double RegistersOf(const TiledNode& node) const {
+    const double words = std::max(StoredBytes(ShapeOf(node)) / 4, 0.5);
+    return Padded(node) / work_.grid.threads * words;
+  }
+
+  // Elementwise code streams through a few registers, but a value that is used both before and
+  // after a reduction is held whole. Returns the most that are held at any reduction.
+  double HeldAcrossReductions() const {
+    // A node's phase is the length of the longest chain of reductions that leads to it.
+    std::vector<int> phase(tiled_.nodes.size(), 0);
+    std::vector<int> last_use(tiled_.nodes.size(), 0);
+    std::vector<bool> loaded(tiled_.nodes.size(), false);
+
+    for (size_t index = 0; index < tiled_.nodes.size(); ++index) {
+      const TiledNode& node = tiled_.nodes[index];
+      int start = 0;
+      for (int operand : node.operands) {
+        start = std::max(start, phase[operand]);
+        if (loaded[operand] && node.opcode != Opcode::kBroadcast) loaded[index] = true;
+      }
+      for (int operand : node.operands) last_use[operand] = std::max(last_use[operand], start);
+      phase[index] = start + (node.opcode == Opcode::kReduce ? 1 : 0);
+      if (node.opcode == Opcode::kParameter) loaded[index] = true;
+    }
+    std::vector<double> change(std::ranges::max(phase) + 2, 0);
+    for (size_t index = 0; index < tiled_.nodes.size(); ++index) {
+      if (!loaded[index] || last_use[index] <= phase[index]) continue;
+      change[phase[index]] += RegistersOf(tiled_.nodes[index]);
+      change[last_use[index]] -= RegistersOf(tiled_.nodes[index]);
+    }
+    std::partial_sum(change.begin(), change.end(), change.begin());
+    return std::ranges::max(change);
+  }
+
   void CountRegisters() {
     double loaded = 0;
-    double held = 0;
+    double held = HeldAcrossReductions();
+    bool reduces = false;
     for (const TiledNode& node : tiled_.nodes) {
-      const double each = Padded(node) / work_.grid.threads;
-      if (node.opcode == Opcode::kDot) held += each;
+      reduces = reduces || node.opcode == Opcode::kReduce;
+      if (node.opcode == Opcode::kDot) held += Padded(node) / work_.grid.threads + kLoopRegisters;
       if (node.opcode == Opcode::kParameter && !node.in_loop) {
-        loaded += each * StoredBytes(ShapeOf(node)) / 4;
+        loaded += RegistersOf(node) * std::min(node.runs_per_block, 1.0);
       }
     }
-    const bool reduces = std::ranges::count(tiled_.nodes, Opcode::kReduce, &TiledNode::opcode) > 0;
-    const double root = Padded(tiled_.nodes[tiled_.roots.front()]) / work_.grid.threads;
-    if (reduces && root > 1) held += root;
-    if (!tiled_.dots.empty()) held += kBaseRegisters * 1.5;
-    const double wanted = kBaseRegisters + std::max(1.25 * loaded, held + loaded / 2);
+    // A sum takes its values as they come, a batch at a time; a store waits for all its loads.
+    if (reduces && held == 0) {
+      work_.chain.loop_loads = loaded / kBatchRegisters;
+      loaded = std::min(loaded, kBatchRegisters);
+    }
+    const double needed = kBaseRegisters + std::max(held, loaded);
     const double limit = std::min<double>(device_.registers_per_thread,
                                           device_.registers_per_block / work_.grid.threads);
-    work_.grid.registers = std::min(wanted, limit);
-    const double needed = kBaseRegisters + std::max(held, reduces ? 0 : loaded);
+    const double slack = tiled_.dots.empty() ? kRegisterSlack * std::max(held, loaded / 2) : 0;
+    work_.grid.registers = std::min(needed + slack, limit);
+    // Short of the limit, it is already luck whether the compiler finds an allocation.
+    const double usable = tiled_.dots.empty() ? std::min(limit, kSafeRegisters) : limit;
     const double trips = work_.tile_loop ? work_.tile_loop->trips : 1;
     work_.spilled_bytes =
-        std::max(0.0, needed - limit) * 4 * work_.grid.threads * work_.grid.blocks * trips;
+        std::max(0.0, needed - usable) * 4 * work_.grid.threads * work_.grid.blocks * trips;
   }
 
   const tiling::KernelGraph graph_;

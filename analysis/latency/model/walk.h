@@ -50,13 +50,15 @@ struct Walk {
   Axes all_axes() const;
   bool SameVisits(const Walk& other) const;
 
-  Axes across;           // From one thread to the next, its unrolled elements included.
-  Axes within;           // Loops inside a thread, such as that of a fused `reduce`.
-  double offset = 0;     // Tells apart the slices of one array.
-  double idle = 1;       // Lanes issued for each one that is active, under a branch.
-  double copies = 1;     // Above 1 when it stands for several walks that are alike.
-  bool guarded = false;  // Whether a branch decides if it is made.
-  int indirections = 0;  // Loads that the address depends on.
+  Axes across;                  // From one thread to the next, its unrolled elements included.
+  Axes within;                  // Loops inside a thread, such as that of a fused `reduce`.
+  double offset = 0;            // Tells apart the slices of one array.
+  double idle = 1;              // Lanes issued for each one that is active, under a branch.
+  double copies = 1;            // Above 1 when it stands for several walks that are alike.
+  bool guarded = false;         // Whether a branch decides if it is made.
+  bool ragged = false;          // Whether its tiles reach past the edge of the array.
+  bool between_stores = false;  // In a loop that stores in each trip.
+  int indirections = 0;         // Loads that the address depends on.
 };
 
 // How `user` visits its operand number `position` when it is itself visited by `walk`.

@@ -58,9 +58,13 @@ struct Grid {
 // What one thread must wait for, one after another.
 struct Chain {
   double dependent_loads = 1;  // Two when an index is loaded first.
-  double guarded_loads = 0;    // Behind branches, so that each waits for the one before.
-  double store_trips = 0;      // Of a loop that also stores, which keeps loads from moving up.
-  double loop_trips = 0;       // Of a loop that loads in each trip.
+  double loop_loads = 0;       // In a loop, of which the compiler keeps a few in flight.
+  // Loads of a loop that it cannot move up as far, by what is in their way.
+  double packed_loads = 0;   // The unpacking of a transpose of narrow elements.
+  double ragged_loads = 0;   // A test of bounds, as tiles do not divide the array.
+  double guarded_loads = 0;  // The branch of a `pad` or `concatenate`.
+  double late_loads = 0;     // The stores of a transpose's second loop.
+  double stores = 0;         // Of a side output, in a reduction's or a transpose's loop.
   double barriers = 0;
 };
 
@@ -83,7 +87,8 @@ struct MatrixWork {
   bool aligned = true;      // Whether all rows start on 16 bytes.
   double result_bytes = 4;  // Of one element.
   MatrixPass pass = MatrixPass::kForward;
-  int64_t channels = 0;  // Of a convolution: the contracted features of one tap.
+  double input_share = 1;  // What the windows of a convolution cover of its input.
+  int64_t channels = 0;    // Of a convolution: the contracted features of one tap.
   // Of attention, whose m and n are the two lengths and k the head size: the share of keys seen.
   double visible = 1;
 };
@@ -93,10 +98,11 @@ struct TileLoop {
   double m = 1, n = 1, k = 1;
   double trips = 1;
   double stages = 1;
-  double padded_flops = 0;    // Of the whole grid, as is the next.
-  double shared_traffic = 0;  // Bytes into and out of shared memory.
-  double restaged_bytes = 0;  // Of operands that are computed or transposed on their way in.
-  bool warp_groups = false;   // Whether it can use Hopper's asynchronous instructions.
+  double padded_flops = 0;      // Of the whole grid, as is the next.
+  double shared_traffic = 0;    // Bytes into and out of shared memory.
+  double restaged_bytes = 0;    // Of operands that pass through registers on their way in.
+  double transposed_bytes = 0;  // Of those that Hopper must transpose by hand: not 16-bit.
+  bool warp_groups = false;     // Whether it can use Hopper's asynchronous instructions.
 };
 
 // Independent rows that are sorted, selected from, transformed or factored.

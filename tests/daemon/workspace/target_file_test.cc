@@ -28,13 +28,13 @@ gpu_device_info {
 device_description_str: "NVIDIA H800"
 )";
 
-std::string TargetError(const std::string& text) {
-  return std::string(ParseTarget(text).status().message());
+doctest::String TargetError(const std::string& text) {
+  return std::string(ParseTarget(text).status().message()).c_str();
 }
 
 TEST_CASE("a target is named by its id, and a wrong name lists the ids") {
   CHECK((*LoadTarget("b200"))->cores == 148);
-  CHECK(std::string(LoadTarget("b100").status().message()) == doctest::Contains("h100-sxm, "));
+  CHECK(LoadTarget("b100").status().message().find("h100-sxm, ") != absl::string_view::npos);
 }
 
 TEST_CASE("a target config's figures win, and its relative fills the gaps") {

@@ -56,7 +56,7 @@ TEST_CASE("a bad line of measurements is named") {
   int without_model = 0;
   const absl::Status status =
       ReadSamples("\n{\"kernels\": []}", *target::DefaultGpu(), samples, without_model);
-  CHECK(std::string(status.message()) == doctest::Contains("line 2"));
+  CHECK(status.message().find("line 2") != absl::string_view::npos);
 }
 
 }  // namespace
