@@ -129,7 +129,7 @@ std::shared_ptr<const Body> BodyPool::Of(const Selection& selection) {
     return parts.input_count +
            (std::ranges::lower_bound(selection.members, id) - selection.members.begin());
   };
-  const bool is_triton = selection.fusion != nullptr && IsGrowableTriton(*selection.fusion);
+  const bool is_triton = selection.is_triton;
   uint64_t key = CombineKeys(is_triton ? 2 : selection.fusion != nullptr, parts.input_count);
   for (const InstructionId member : selection.members) {
     parts.nodes.push_back(&module[member]);

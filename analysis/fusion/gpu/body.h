@@ -65,6 +65,7 @@ struct Selection {
   // Instructions that stand for an input, as two parameters do that are given one operand.
   absl::flat_hash_map<InstructionId, int> input_numbers;
   const Instruction* fusion = nullptr;  // Null for a lone op.
+  bool is_triton = false;
 };
 
 class BodyPool {

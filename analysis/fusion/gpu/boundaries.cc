@@ -50,7 +50,7 @@ void ExplainEdges(Graph& graph, std::span<Edge> edges) {
     const Instruction& owner = module[node.owner];
     Written& value = values[id];
     value = {.producer = node.owner, .output = node.output};
-    if (node.body == nullptr) value.refusal = Refusal{Rule::kProducerNotFusible};
+    if (node.body == nullptr && !node.broken) value.refusal = Refusal{Rule::kProducerNotFusible};
     if (owner.Is(Opcode::kBitcast) || owner.Is(Opcode::kGetTupleElement)) {
       value = values[graph.link(node.operands.front()).producer];
     }
@@ -67,7 +67,6 @@ void ExplainEdges(Graph& graph, std::span<Edge> edges) {
     const std::vector<std::optional<Refusal>> reasons = ReasonsForUses(graph, id);
     for (size_t use = 0; use < reasons.size(); ++use) {
       const InstructionId consumer = graph[graph.link(node.uses[use]).consumer].owner;
-      if (module[consumer].Is(Opcode::kUnknown)) continue;
       Offer(edges, value, consumer, value.refusal ? value.refusal : reasons[use]);
     }
   }

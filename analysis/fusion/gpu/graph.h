@@ -46,6 +46,7 @@ struct Node {
   absl::InlinedVector<LinkId, 4> uses;
   bool is_root = false;
   bool removed = false;
+  bool broken = false;  // It has no body because its text has an error, so no rule can be given.
 
   // Over `uses`.
   absl::InlinedVector<LinkId, 4> stale;  // May also hold links that have since changed.

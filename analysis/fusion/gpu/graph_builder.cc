@@ -40,17 +40,29 @@ Graph GraphBuilder::Build(const Computation& computation) {
   return graph;
 }
 
+// A fusion is named after its emitter before the autotuner may change that to Triton.
+bool GraphBuilder::WasTriton(const Instruction& fusion) const {
+  const std::string_view name = fusion.name();
+  const bool named_native =
+      name.starts_with("loop_") || name.starts_with("input_") || name.starts_with("wrapped_");
+  return !(form_ == GraphForm::kRewound && named_native) && IsGrowableTriton(fusion);
+}
+
+bool GraphBuilder::IsBroken(const Instruction& instruction) const {
+  if (!instruction.Is(Opcode::kFusion)) return instruction.Is(Opcode::kUnknown);
+  const Computation& body = module_[instruction.callee()];
+  return body.damaged || body.parameters.size() != instruction.operands().size() ||
+         std::ranges::any_of(body.instructions,
+                             [&](InstructionId id) { return module_[id].Is(Opcode::kUnknown); });
+}
+
 bool GraphBuilder::IsSound(const Instruction& instruction) const {
   if (workshop_.opaque.Contains(instruction.id()) || !CanBeFused(module_, instruction))
     return false;
   if (!instruction.Is(Opcode::kFusion)) return true;
-  const Computation& body = module_[instruction.callee()];
   const std::vector<InstructionId> roots = RootsOf(instruction);
-  const auto is_broken = [&](InstructionId id) { return module_[id].Is(Opcode::kUnknown); };
   const auto is_parameter = [&](InstructionId id) { return module_[id].Is(Opcode::kParameter); };
-  return !body.damaged && body.parameters.size() == instruction.operands().size() &&
-         std::ranges::none_of(body.instructions, is_broken) && !roots.empty() &&
-         std::ranges::none_of(roots, is_parameter);
+  return !IsBroken(instruction) && !roots.empty() && std::ranges::none_of(roots, is_parameter);
 }
 
 std::vector<InstructionId> GraphBuilder::RootsOf(const Instruction& fusion) const {
@@ -94,12 +106,14 @@ void GraphBuilder::AddPart(const Instruction& owner, const Instruction& value, i
   Node node{.value = &value, .owner = owner.id(), .output = output, .body = std::move(part.body)};
   if (node.body != nullptr) {
     node.origins.assign(node.body->view.size() - node.body->view.input_count(), owner.id());
+  } else {
+    node.broken = IsBroken(owner);
   }
   nodes_[value.id()] = graph.Add(std::move(node), part.inputs);
 }
 
 void GraphBuilder::AddFusion(const Instruction& fusion, Graph& graph) {
-  if (form_ == GraphForm::kAsWritten || IsGrowableTriton(fusion)) {
+  if (form_ == GraphForm::kAsWritten || WasTriton(fusion)) {
     AddLone(fusion, graph);
     return;
   }
@@ -129,7 +143,7 @@ void GraphBuilder::AddFusion(const Instruction& fusion, Graph& graph) {
 
 GraphBuilder::Part GraphBuilder::Select(const Instruction& fusion, std::vector<InstructionId> roots,
                                         bool stops_at_nodes) {
-  Selection selection{.roots = roots};
+  Selection selection{.roots = roots, .is_triton = WasTriton(fusion)};
   Part part;
   absl::flat_hash_map<NodeId, int> input_numbers;
   const auto add_input = [&](InstructionId id, NodeId node) {

@@ -12,7 +12,8 @@ namespace hlod::fusion::gpu {
 enum class GraphForm : uint8_t {
   kAsWritten,
   // A compiled computation as priority fusion left it, which is when the verdicts were given:
-  // multi-output fusions taken apart, wrapped ops unwrapped, scalar constants outside again.
+  // multi-output fusions taken apart, wrapped ops unwrapped, scalar constants outside again,
+  // and kernels that the autotuner gave to Triton taken back.
   kRewound,
 };
 
@@ -32,6 +33,8 @@ class GraphBuilder {
   NodeId NodeOf(InstructionId id) const { return nodes_[id]; }
 
  private:
+  bool WasTriton(const Instruction& fusion) const;
+  bool IsBroken(const Instruction& instruction) const;
   bool IsSound(const Instruction& instruction) const;
   std::vector<NodeId> DistinctProducers(const Instruction& instruction) const;
   std::vector<InstructionId> RootsOf(const Instruction& fusion) const;

@@ -96,9 +96,10 @@ std::optional<Refusal> RefuseConstant(const Graph& graph, LinkId use) {
 std::vector<std::optional<Refusal>> ReasonsForUses(Graph& graph, NodeId producer) {
   const Node& node = graph[producer];
   if (node.IsLone(Opcode::kConstant)) return ReasonsForConstant(graph, node);
+  if (node.broken) return std::vector<std::optional<Refusal>>(node.uses.size());
   std::optional<Refusal> shared;
   if (const Link* blocker = FirstRefusedUse(graph, producer)) {
-    shared = Relayed(Rule::kOtherUserBlocks, graph, *blocker);
+    if (!graph[blocker->consumer].broken) shared = Relayed(Rule::kOtherUserBlocks, graph, *blocker);
   } else if (node.accepted > 0) {
     shared = RefuseByPrice(graph, node);
   }
@@ -113,7 +114,7 @@ std::vector<std::optional<Refusal>> ReasonsForUses(Graph& graph, NodeId producer
     }
     Refusal refusal = *link.verdict->refusal;
     if (refusal.rule == Rule::kReduceEpilogue) refusal.detail = WhyNoDiamond(graph, use);
-    reasons.emplace_back(refusal);
+    reasons.push_back(graph[link.consumer].broken ? std::nullopt : std::optional(refusal));
   }
   return reasons;
 }

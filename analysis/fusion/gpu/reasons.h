@@ -13,7 +13,7 @@ namespace hlod::fusion::gpu {
 std::optional<Refusal> RefuseConstant(const Graph& graph, LinkId use);
 
 // Parallel to the node's `uses`. An entry is empty where every rule passes and XLA's cost model
-// favours fusing, as it does next to a copy that a later pass inserted.
+// favours fusing, as it does next to a copy that a later pass inserted; and next to broken text.
 std::vector<std::optional<Refusal>> ReasonsForUses(Graph& graph, NodeId producer);
 
 }  // namespace hlod::fusion::gpu

@@ -3,8 +3,10 @@
 #include <doctest/doctest.h>
 
 #include "analysis/diagnostics/rule_ids.h"
+#include "analysis/facts/fusion.h"
 #include "analysis/fusion/explain.h"
 #include "analysis/fusion/log.h"
+#include "analysis/target/device.h"
 #include "tests/analysis/fusion/plans.h"
 
 namespace hlod::test {
@@ -79,6 +81,47 @@ TEST_CASE("a multi-output fusion is judged one result at a time, through bitcast
   CHECK(fused.plan().EdgesFrom(fused.hlo().Id("both")).size() == 1);
   CHECK(fused.Outcome("both", "d") == "reduce-epilogue");
   CHECK(fused.Edge("both", "d").round_trip_bytes == 2 * 4096 * 4);
+}
+
+TEST_CASE("a kernel that the autotuner gave to Triton is judged as it was when fused") {
+  const Fused fused = Compiled("h100-sxm", R"(
+    x = f32[4096,1024] parameter(0)
+    input_reduce_fusion = f32[4096] fusion(x), kind=kCustom, calls=sum_body, backend_config={
+      "fusion_backend_config":{"kind":"__triton","block_level_fusion_config":{
+        "output_tiles":[{"sizes":["1"]}],"num_warps":"1"}}}
+    ROOT d = f32[4096,1024] fusion(x, input_reduce_fusion), kind=kLoop, calls=scale_body)");
+  CHECK(fused.Outcome("input_reduce_fusion", "d") == "reduce-epilogue");
+}
+
+TEST_CASE("multi-output fusion names the rule that keeps two readers apart") {
+  const auto sibling_rule = [](const std::string& first, const std::string& second) {
+    const Fused fused = Compiled("h100-sxm", R"(
+      x = f32[4096,1024] parameter(0)
+      zero = f32[] parameter(1)
+      e = f32[4096,1024] fusion(x), kind=kLoop, calls=exp_body
+      a = )" + first + "\n ROOT b = " + second);
+    return fused.Edge("e", "b").sibling_rule;
+  };
+  const std::string rows = "f32[4096] reduce(e, zero), dimensions={1}, to_apply=sum";
+  const std::string columns = "f32[1024] reduce(e, zero), dimensions={0}, to_apply=sum";
+  CHECK(sibling_rule(rows, columns) == Rule::kMofHeroMismatch);
+  CHECK(!sibling_rule(rows, rows));
+}
+
+TEST_CASE("a fusion with a broken member gets no reason and costs its neighbours none") {
+  std::string text = std::string(
+                         "HloModule m\nsum {\n l = f32[] parameter(0)\n"
+                         " r = f32[] parameter(1)\n ROOT s = f32[] add(l, r)\n}") +
+                     kCompiledBodies + "\nENTRY main {" + kCompiledSoftmax + "\n}";
+  text.replace(text.find("negate(p0)"), 10, "negate(p0, p0)");
+  const auto snapshot =
+      Snapshot::Open(text, {.target = target::DefaultGpu(), .stage = Stage::kOptimized});
+  const ModuleFacts& facts = *snapshot->modules().front();
+  const std::span<const fusion::Edge> edges =
+      FusionOf(facts).EdgesInto(facts.module().FindInstruction("d"));
+  REQUIRE(edges.size() == 2);
+  CHECK(!edges[0].refusal);
+  CHECK(edges[1].refusal->rule == Rule::kReduceEpilogue);
 }
 
 TEST_CASE("no rule is invented for a copy that was inserted after fusion") {
