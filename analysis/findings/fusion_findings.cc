@@ -107,8 +107,8 @@ Diagnostic DescribeBoundary(const FusionInputs& inputs, Rule rule, const fusion:
   const std::string_view verb = basis == fusion::Basis::kBoundaries ? "did not"
                                 : basis == fusion::Basis::kPass     ? "will not"
                                                                     : "is forecast not to";
-  const std::string refusing_rule =
-      rule == edge.refusal->rule ? "" : absl::StrFormat(" (%s)", IdOf(edge.refusal->rule));
+  const Rule nearest = fusion::NearestRuleOf(*edge.refusal);
+  const std::string refusing_rule = rule == nearest ? "" : absl::StrFormat(" (%s)", IdOf(nearest));
   Diagnostic diagnostic(
       rule, module.NameSpan(edge.producer),
       absl::StrFormat("%s %s fuse this into %%%s%s: %s; %s go through memory", compiler, verb,
@@ -158,7 +158,7 @@ Findings FindFusionBoundaries(const FusionInputs& inputs) {
     const double bytes =
         0.5 * static_cast<double>(edge->round_trip_bytes) * static_cast<double>(1 + readers.size());
     const double runs = inputs.executions.Of(inputs.module[edge->producer]).count;
-    const Rule rule = compiled ? Rule::kUnfusedProducer : edge->refusal->rule;
+    const Rule rule = compiled ? Rule::kUnfusedProducer : fusion::NearestRuleOf(*edge->refusal);
     Finding finding{.rule = rule,
                     .at = edge->producer,
                     .time_us = runs * latency::StreamingUs(bytes, inputs.device),

@@ -256,6 +256,10 @@ std::string_view AdviceForRule(Rule rule) {
 
 }  // namespace
 
+Rule NearestRuleOf(const Refusal& refusal) {
+  return refusal.cause && !refusal.culprit.valid() ? *refusal.cause : refusal.rule;
+}
+
 std::string ReasonOf(const Module& module, const Edge& edge) {
   if (edge.fused) return {};
   if (!edge.refusal) return UnexplainedReason(module, edge);
@@ -264,15 +268,10 @@ std::string ReasonOf(const Module& module, const Edge& edge) {
     return "XLA's fusion dump records that for one of its users " +
            Wording::SummaryClause(refusal.rule);
   }
-  const Wording wording(module, refusal, edge.producer, edge.consumer);
-  std::string reason;
-  if (!refusal.cause) {
-    reason = wording.Of(refusal.rule);
-  } else if (refusal.culprit.valid()) {
-    reason = RelayedReason(module, edge);
-  } else {
-    reason = absl::StrFormat("%s (%s)", wording.Of(*refusal.cause), IdOf(*refusal.cause));
-  }
+  std::string reason =
+      refusal.cause && refusal.culprit.valid()
+          ? RelayedReason(module, edge)
+          : Wording(module, refusal, edge.producer, edge.consumer).Of(NearestRuleOf(refusal));
   if (refusal.recorded) reason += ", as XLA's fusion dump records";
   return reason;
 }

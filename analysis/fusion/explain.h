@@ -9,6 +9,9 @@
 
 namespace hlod::fusion {
 
+// The rule to show: the cause, where that is about this very edge, and otherwise XLA's own rule.
+Rule NearestRuleOf(const Refusal& refusal);
+
 // Why the edge is not fused, with the rule's numbers: a clause that can follow "%x stays separate:
 // ". Says so when no rule explains it, and when the reason is XLA's own record. Empty when fused.
 std::string ReasonOf(const Module& module, const Edge& edge);

@@ -85,7 +85,7 @@ TEST_CASE("CPU: a value that is stored anyway names the edge that blocks") {
   CHECK(fused.Outcome("a", "n") == "duplication-adds-traffic");
   CHECK(fused.Edge("a", "m").refusal->cause == Rule::kConsumerNotFusible);
   CHECK(fused.Edge("a", "m").refusal->culprit == fused.hlo().Id("d"));
-  CHECK(fused.Reason("d", "m") == "a dot writes its own output (producer-not-loop-fusible)");
+  CHECK(fused.Reason("d", "m") == "a dot writes its own output");
 }
 
 TEST_CASE("CPU: paths are searched alike in every batch of producers") {
