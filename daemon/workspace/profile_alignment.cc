@@ -225,6 +225,14 @@ std::vector<int> BestWalk(const std::vector<Clues>& events, const LaunchGraph& g
   return search.Result();
 }
 
+// The launch that an event must be of, wherever it lies: events of several streams overtake each
+// other. -1 unless only one launch has its name, and that one also has its size.
+int OnlyPossibleLaunch(const Clues& clues, const LaunchGraph& graph) {
+  if (clues.kernel < 0 || graph.LaunchesOfKernel(clues.kernel).size() != 1) return -1;
+  const int launch = graph.LaunchesOfKernel(clues.kernel).front();
+  return FitOf(clues, launch, graph) == 0 ? launch : -1;
+}
+
 void AttachAttendants(const std::vector<Clues>& events, const LaunchGraph& graph,
                       std::vector<int>& launches) {
   const auto attach = [&](size_t event, size_t neighbour, EventKind kind) {
@@ -254,6 +262,7 @@ std::vector<int> AlignEvents(std::span<const ProfileEvent* const> events, const 
   for (size_t i = 0; i < clues.size(); ++i) {
     if (IsAttendant(clues[i])) continue;
     if (earliest[taken] == latest[taken]) launches[i] = earliest[taken];
+    if (launches[i] < 0) launches[i] = OnlyPossibleLaunch(clues[i], graph);
     if (clues[i].launch >= 0) launches[i] = clues[i].launch;
     ++taken;
   }

@@ -61,6 +61,8 @@ class OverlayBuilder {
     overlay_.measurements = PerInstruction<Measurement>(facts_.module().instruction_count());
     for (size_t launch = 0; launch < tallies_.size(); ++launch) Measure(launch);
     ListUnmatched();
+    // The two sums run in different orders, and so round differently.
+    if (overlay_.unmatched.empty()) overlay_.matched_us = overlay_.total_us;
     return std::move(overlay_);
   }
 
@@ -96,8 +98,15 @@ class OverlayBuilder {
     const bool repeats = graph_.launches()[launch].kind != LaunchKind::kGenerated ||
                          !facts_.module()[IdOfLaunch(launch)].Is(Opcode::kFusion);
     if (repeats && std::fmod(seen, expected) == 0) return std::llround(expected);
-    // The profile may start and end inside a run.
-    return tally.named || std::abs(seen - expected) <= *executions ? seen : 0;
+    // The profile may start and end inside a run. It may also lose events, but those that it has
+    // can be trusted only when no other launch has their name.
+    const Launch& info = graph_.launches()[launch];
+    const bool unique = info.kind == LaunchKind::kGenerated &&
+                        tally.counts.contains(info.kernel_name) &&
+                        graph_.LaunchesOfKernel(info.kernel).size() == 1;
+    const bool plausible =
+        seen <= expected + *executions && (unique || seen >= expected - *executions);
+    return tally.named || plausible ? seen : 0;
   }
 
   void Measure(int launch) {
@@ -192,19 +201,22 @@ std::string Summarize(const ProfileOverlay& overlay, const ModuleFacts& facts) {
   double measured_us = 0;
   double estimated_us = 0;
   int far_slower = 0;
+  const int64_t runs = std::max<int64_t>(overlay.runs, 1);
   for (const Instruction& instruction : facts.module().instructions()) {
     const Measurement& measurement = overlay.measurements[instruction.id()];
-    if (!timing[instruction.id()].timed()) continue;
-    measured_us += measurement.time_us * measurement.calls;
-    estimated_us += timing[instruction.id()].us * measurement.calls;
+    if (measurement.calls == 0 || !timing[instruction.id()].timed()) continue;
+    // Not the profile's own count where the text has one: its first and last run may be partial.
+    const latency::Runs& written = ExecutionsOf(facts).Of(instruction);
+    const double calls = written.known() ? written.count : 1.0 * measurement.calls / runs;
+    measured_us += measurement.time_us * calls;
+    estimated_us += timing[instruction.id()].us * calls;
     far_slower += measurement.far_slower ? 1 : 0;
   }
-  const int64_t runs = std::max<int64_t>(overlay.runs, 1);
   return absl::StrFormat(
       "%s of GPU time matched in %s · %s us measured, %s estimated%s · %d far slower",
       FormatMatchedShare(overlay), overlay.runs > 0 ? FormatCounted(runs, "run") : "all runs",
-      FormatCount(std::llround(measured_us / runs)), FormatTime(estimated_us / runs),
-      runs > 1 ? " per run" : "", far_slower);
+      FormatCount(std::llround(measured_us)), FormatTime(estimated_us), runs > 1 ? " per run" : "",
+      far_slower);
 }
 
 }  // namespace hlod::workspace
