@@ -12,6 +12,9 @@
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/thread_pool.hpp>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "daemon/server/log.h"
 
@@ -125,6 +128,12 @@ void Scheduler::RunEngines(Job job) {
 
 void Scheduler::Release(std::shared_ptr<const void> object) {
   if (object) RunQuery([object = std::move(object)] {});
+}
+
+void Scheduler::ReturnFreedMemory() {
+#ifdef __GLIBC__
+  RunQuery([] { malloc_trim(0); });
+#endif
 }
 
 void Scheduler::ParallelFor(size_t count, const std::function<void(size_t)>& job) {

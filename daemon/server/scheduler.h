@@ -41,6 +41,8 @@ class Scheduler {
   void RunEngines(Job job);
   // Frees a large object on a thread where nobody waits for it.
   void Release(std::shared_ptr<const void> object);
+  // The allocator would otherwise keep a closed document's memory for as long as the server lives.
+  void ReturnFreedMemory();
 
   // One kernel cache for all documents, and threads for the parser.
   const Environment& environment() const { return environment_; }

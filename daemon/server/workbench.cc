@@ -90,14 +90,17 @@ void Workbench::Save(const std::string& uri) {
 }
 
 void Workbench::Close(const std::string& uri) {
-  const auto entry = documents_.extract(uri);
-  if (!entry) return;
-  entry.mapped()->Close();
+  const auto found = documents_.find(uri);
+  if (found == documents_.end()) return;
+  found->second->Close();
+  documents_.erase(found);
+  services_.scheduler.ReturnFreedMemory();
   client_.Notify("textDocument/publishDiagnostics", {{"uri", uri}, {"diagnostics", Json::array()}});
 }
 
 void Workbench::CloseAll() {
   for (const auto& [uri, document] : std::exchange(documents_, {})) document->Close();
+  services_.scheduler.ReturnFreedMemory();
 }
 
 void Workbench::ChangeSettings(const Json& params) {
