@@ -7,7 +7,7 @@ _hlod() {
     previous=${COMP_WORDS[COMP_CWORD - 2]}
   fi
   case $previous in
-    --target) words=$("$hlod" targets | awk 'NR > 1 && /^[a-z]/ { print $1 }') ;;
+    --target) words=$("$hlod" targets | awk '!NF { exit } NR > 1 { print $1 }') ;;
     --stage) words="unoptimized pre-fusion optimized" ;;
     --format) words="text json sarif" ;;
     --fail-on) words="error warning" ;;

@@ -3,7 +3,7 @@
 
 local hlod=$words[1]
 case $words[CURRENT-1] in
-  --target) compadd $($hlod targets | awk 'NR > 1 && /^[a-z]/ { print $1 }') || _files ;;
+  --target) compadd $($hlod targets | awk '!NF { exit } NR > 1 { print $1 }') || _files ;;
   --stage) compadd unoptimized pre-fusion optimized ;;
   --format) compadd text json sarif ;;
   --fail-on) compadd error warning ;;

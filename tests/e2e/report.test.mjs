@@ -70,6 +70,7 @@ describe("the report", () => {
           (await brightness(page, "color")) - (await brightness(page, "background-color"));
         assert.ok(scheme === "dark" ? contrast > 150 : contrast < -150);
         await screenshot(page, `report-${scheme}`, { fullPage: true });
+        await screenshot(page, `report-${scheme}-head`);
       };
       await withReport([dump, "--profile", join(workspace, "profile")], check, scheme);
     });

@@ -6,7 +6,15 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 
 import { needBrowser, screenshot } from "./support/browser.mjs";
-import { eventually, finalModule, hlod, makeWorkspace, need, runHlod } from "./support/setup.mjs";
+import {
+  eventually,
+  finalModule,
+  hlod,
+  makeWorkspace,
+  need,
+  runHlod,
+  scratchFolder,
+} from "./support/setup.mjs";
 import { VsCode } from "./support/vscode.mjs";
 
 need(process.env.CODE_SERVER, "code-server, on PATH or in CODE_SERVER");
@@ -18,10 +26,14 @@ const code = new VsCode();
 const notification = ".notification-list-item";
 const shownLine = ".view-line";
 
+/** Of those with no finding, whose text would push the hover out of the picture. */
 function costliestKernel() {
-  const { instructions } = JSON.parse(runHlod("analyze", join(workspace, dump)));
+  const { instructions, diagnostics } = JSON.parse(runHlod("analyze", join(workspace, dump)));
   const total = ({ time_us, executions }) => (time_us ?? 0) * executions;
-  const fusions = instructions.filter(({ opcode }) => opcode === "fusion");
+  const flagged = new Set(diagnostics.map(({ line }) => line));
+  const fusions = instructions.filter(
+    ({ opcode, line }) => opcode === "fusion" && !flagged.has(line),
+  );
   return fusions.reduce((a, b) => (total(b) > total(a) ? b : a));
 }
 
@@ -123,7 +135,7 @@ describe("VS Code", () => {
   });
 
   scenario("asks where a Python file is", async () => {
-    const python = join(workspace, "../model.py");
+    const python = join(scratchFolder(), "model.py");
     writeFileSync(python, "import jax\njax.numpy.negative(1)\n");
     const metadata = 'metadata={source_file="/build/src/model.py" source_line=2}';
     writeFileSync(join(workspace, "far.hlo"), `x = f32[8] parameter(0), ${metadata}\n`);

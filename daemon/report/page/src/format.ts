@@ -4,8 +4,8 @@ import { report } from "./data";
 
 function scaled(value: number, base: number, units: string[], digits: number): string {
   let unit = 0;
-  // Rounding may carry a value into the next unit.
-  while (Number(value.toPrecision(digits)) >= base && unit < units.length - 1) {
+  // What would round to four digits goes into the next unit.
+  while (Number(value.toPrecision(digits)) >= 1000 && unit < units.length - 1) {
     value /= base;
     unit++;
   }

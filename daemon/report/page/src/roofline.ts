@@ -18,14 +18,13 @@ interface Point {
 const mostPoints = 500;
 // Kernels below these would only stretch the axes: a copy does a little arithmetic on its indices.
 const leastIntensity = 0.01;
-const leastShareOfCostliest = 0.02;
+const leastFlops = 10_000;
 
 function pointsOf({ repeats }: Times): Point[] {
-  const leastUs = leastShareOfCostliest * (repeats[0]?.us ?? 0);
   return repeats.flatMap(({ kernels: [node = 0], us }) => {
     const cost = nodeAt(node).cost;
     if (!cost?.flops || !cost.bytes || !cost.us) return [];
-    if (cost.flops < leastIntensity * cost.bytes || us < leastUs) return [];
+    if (cost.flops < leastIntensity * cost.bytes || cost.flops < leastFlops) return [];
     const seconds = (cost.measuredUs ?? cost.us) * 1e-6;
     return [{ node, us, intensity: cost.flops / cost.bytes, rate: cost.flops / seconds }];
   });
@@ -87,7 +86,8 @@ function draw(times: Times, points: Point[], width: number): Element {
 export function rooflineSection(times: Times): HTMLElement {
   const all = pointsOf(times);
   const points = all.slice(0, mostPoints);
-  if (points.length === 0) return section("roofline", "Roofline", "The kernels only move data.");
+  if (points.length === 0)
+    return section("roofline", "Roofline", "No kernel does enough arithmetic to show.");
   const measured = points.some(({ node }) => nodeAt(node).cost?.measuredUs !== undefined);
   const note = [
     "Area is time. The slope is memory bandwidth; data in cache can put a kernel above it.",
