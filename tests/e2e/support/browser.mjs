@@ -37,5 +37,5 @@ export async function newPage(browser, options) {
 export async function screenshot(page, name, options = {}) {
   const folder = join(root, "build/screenshots");
   mkdirSync(folder, { recursive: true });
-  await page.screenshot({ path: join(folder, `${name}.png`), ...options });
+  await page.screenshot({ path: join(folder, `${name}.png`), animations: "disabled", ...options });
 }

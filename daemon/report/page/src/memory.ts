@@ -4,7 +4,7 @@ import * as Plot from "@observablehq/plot";
 
 import { type Memory, nodeAt, type NodeId } from "./data";
 import { element, responsive, section, shareBar, table } from "./dom";
-import { formatBytes } from "./format";
+import { formatBytes, formatCount } from "./format";
 import { chooseOnClick, nodeLink } from "./navigation";
 
 interface Step {
@@ -25,7 +25,8 @@ function thin(steps: Step[], count: number): Step[] {
 
 function draw(all: Step[], peak: Step, width: number): Element {
   const steps = thin(all, width);
-  const unit = 1024 ** Math.floor(Math.log2(Math.max(peak.bytes / 2, 1)) / 10);
+  const unit = 1024 ** Math.floor(Math.log2(Math.max(peak.bytes, 1)) / 10);
+  const unitName = formatBytes(unit).slice("1 ".length);
   const position = { x: "step", y: ({ bytes }: Step) => bytes / unit };
   const title = ({ node, bytes }: Step): string => `${formatBytes(bytes)} at %${nodeAt(node).name}`;
   const plot = Plot.plot({
@@ -39,7 +40,7 @@ function draw(all: Step[], peak: Step, width: number): Element {
       label: null,
       grid: true,
       ticks: 5,
-      tickFormat: (tick: number) => formatBytes(tick * unit),
+      tickFormat: (tick: number) => `${formatCount(tick)} ${unitName}`,
     },
     marks: [
       Plot.areaY(steps, { ...position, curve: "step", fill: "var(--memory)", fillOpacity: 0.25 }),

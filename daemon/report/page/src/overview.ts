@@ -40,7 +40,7 @@ export function findingsSection(): HTMLElement {
   const note =
     report.findings.length === 0
       ? "None. That does not prove the module fast: its text cannot show everything."
-      : "Errors first, then by cost. For more about a rule, run: hlod explain RULE";
+      : "Errors, tile checks, then the rest by cost. For more about a rule, run: hlod explain RULE";
   const list = element("ul.findings", ...report.findings.map(findingItem));
   return section("findings", "Findings", note, list);
 }
