@@ -16,7 +16,7 @@ using Matrix = std::vector<Vector>;
 
 constexpr int kMaxIterations = 40;
 // Errors above this weigh in by their size and not its square, so that outliers do not lead.
-constexpr double kTypicalError = 0.05;
+constexpr double kTypicalError = 0.1;
 // What it costs to move a constant by a factor of e, in units of the loss.
 constexpr double kPullToGuess = 0.02;
 constexpr double kDerivativeStep = 0.02;

@@ -45,8 +45,10 @@ bool AreDimensionsOf(const Dims& dimensions, const Shape& shape) {
 }
 
 int64_t ExtentOver(const Shape& shape, const Dims& dimensions) {
+  // Nothing bounds the other dimensions of an empty array.
+  if (shape.element_count() == 0) return 1;
   int64_t extent = 1;
-  for (int64_t dimension : dimensions) extent *= std::max<int64_t>(shape.dims[dimension], 1);
+  for (int64_t dimension : dimensions) extent *= shape.dims[dimension];
   return extent;
 }
 

@@ -15,6 +15,9 @@ constexpr double kCpuCallUs = 0.2;
 constexpr double kCpuCacheSpeedup = 4;
 constexpr double kCpuRoutineInstructions = 10;
 
+// No card has an L2 slower than its DRAM. This is the ratio of the H200, whose L2 is the H100's.
+constexpr double kL2OverDram = 1.16;
+
 double CalibratedOr(double measured, double otherwise) {
   return measured > 0 ? measured : otherwise;
 }
@@ -131,8 +134,9 @@ double Pricer::L2Us() const {
   const double cycles = read_cycles + work.l2_write_bytes / constants.l2_write_bytes +
                         work.partial_sectors * constants.partial_sector_cycles;
   const double fitted_rate = constants.l2_read_bytes * device.cores * device.clock_ghz * 1e9;
+  const double expected_rate = std::max(fitted_rate, kL2OverDram * device.memory_bandwidth);
   return Microseconds(cycles / device.cores) * fitted_rate /
-         CalibratedOr(device.calibration.l2_bytes_per_s, fitted_rate);
+         CalibratedOr(device.calibration.l2_bytes_per_s, expected_rate);
 }
 
 double Pricer::BlocksOnBusiestCore(double blocks) const {

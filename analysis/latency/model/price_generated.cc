@@ -66,16 +66,20 @@ double PriceTileLoop(Pricer& pricer, double busiest_share, double at_once) {
   const double multiplying = loop.padded_flops / core_rate;
   const double feeding = pricer.Microseconds(loop.shared_traffic / constants.shared_bytes +
                                              loop.restaged_bytes * constants.restage_cycles +
-                                             loop.transposed_bytes * constants.transpose_cycles);
+                                             loop.transposed_bytes * constants.transpose_cycles +
+                                             loop.unaligned_bytes * constants.unaligned_cycles);
   // A warp has the use of one of the core's four matrix units.
   const double units = std::min(1.0, at_once * grid.threads / (4 * pricer.device.warp_size));
   pricer.term(Resource::kMatrix) = busiest_share * std::max(multiplying / units, feeding);
 
   const double wait = pricer.LoadCycles() * constants.trip_wait;
-  const double trip =
-      loop.stages < 2
-          ? constants.trip_cycles + wait
-          : std::max(constants.trip_cycles, (constants.trip_cycles + wait) / (loop.stages - 1));
+  double trip = std::max(constants.trip_cycles,
+                         (constants.trip_cycles + wait) / std::max(loop.stages - 1, 1.0));
+  if (loop.stages < 2 || loop.unaligned_bytes > 0) {
+    // With no copy ahead, a trip waits for all of its tiles to arrive.
+    const double bytes = (loop.m + loop.n) * loop.k * ByteWidth(matrix.shape.type);
+    trip = constants.trip_cycles + wait + bytes * constants.arrival_cycles;
+  }
   return loop.trips * trip + constants.tile_cycles +
          loop.m * loop.n * matrix.result_bytes * constants.tile_store_cycles;
 }

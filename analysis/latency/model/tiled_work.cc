@@ -122,6 +122,7 @@ class TiledCounter {
     const Footprint tile = CountAccess(node, axes);
     const double runs = Runs(node) * InBounds(node);
     work_.l2_write_bytes += runs * tile.bytes();
+    work_.scattered_runs += runs * (tile.runs - 1);
     const double element_bytes = StoredBytes(ShapeOf(node));
     if (FootprintOf(axes, element_bytes, element_bytes).run_bytes < kSectorBytes) {
       work_.partial_sectors += runs * tile.runs;
@@ -172,14 +173,25 @@ class TiledCounter {
     }
   }
 
-  // Whether a dot's operand comes from memory with nothing computed on the way.
-  bool IsLoaded(int index) const {
+  // The load behind a dot's operand, or null when something is computed on the way.
+  const TiledNode* LoadOf(int index) const {
     const TiledNode* node = &tiled_.nodes[index];
     while (node->opcode == Opcode::kBitcast || node->opcode == Opcode::kTranspose ||
            node->opcode == Opcode::kSlice || node->opcode == Opcode::kReshape) {
       node = &tiled_.nodes[node->operands.front()];
     }
-    return node->opcode == Opcode::kParameter && HasAlignedRows(ShapeOf(*node));
+    return node->opcode == Opcode::kParameter ? node : nullptr;
+  }
+
+  // How `bytes` of a dot's operand get into shared memory.
+  void CountStaging(int operand, double bytes, bool transposed, TileLoop& loop) const {
+    const TiledNode* load = LoadOf(operand);
+    if (load == nullptr) {
+      loop.restaged_bytes += bytes;
+    } else if (!HasAlignedRows(ShapeOf(*load))) {
+      loop.unaligned_bytes += bytes;
+    }
+    if (transposed) loop.transposed_bytes += bytes;
   }
 
   void CountDot(const tiling::TiledDot& dot) {
@@ -205,12 +217,9 @@ class TiledCounter {
     const double element_bytes = ByteWidth(matrix.shape.type);
     loop.shared_traffic += runs * elements * loop.k * element_bytes;
     const double loaded_bytes = runs * loop.k * element_bytes;
-    if (!IsLoaded(dot.lhs)) loop.restaged_bytes += loaded_bytes * loop.m;
-    if (!IsLoaded(dot.rhs)) loop.restaged_bytes += loaded_bytes * loop.n;
-    if (element_bytes != 2 && loop.warp_groups) {
-      if (!matrix.lhs_k_minor) loop.transposed_bytes += loaded_bytes * loop.m;
-      if (!matrix.rhs_k_minor) loop.transposed_bytes += loaded_bytes * loop.n;
-    }
+    const bool needs_k_minor = element_bytes != 2 && loop.warp_groups;
+    CountStaging(dot.lhs, loaded_bytes * loop.m, needs_k_minor && !matrix.lhs_k_minor, loop);
+    CountStaging(dot.rhs, loaded_bytes * loop.n, needs_k_minor && !matrix.rhs_k_minor, loop);
     work_.tile_loop = loop;
     const double earlier_flops = work_.matrix ? work_.matrix->flops : 0;
     work_.matrix = matrix;

@@ -76,7 +76,9 @@ double TrafficCounter::DramBytes(const Walk& walk, double element_bytes, double 
 void TrafficCounter::CountWaits(const Walk& walk, double array_bytes) {
   Chain& chain = work_.chain;
   chain.dependent_loads = std::max(chain.dependent_loads, 1.0 + walk.indirections);
-  if (walk.guarded) chain.guarded_loads += Issues(walk) / lanes();
+  // In a row reduction the branch is that of the padded end, which nearly every load skips.
+  if (walk.guarded && work_.family != Family::kRowReduction)
+    chain.guarded_loads += Issues(walk) / lanes();
   const double trips = Visits(walk.within);
   if (trips > kUnrolledTrips) chain.loop_loads = std::max(chain.loop_loads, trips);
 

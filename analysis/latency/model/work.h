@@ -101,6 +101,7 @@ struct TileLoop {
   double padded_flops = 0;      // Of the whole grid, as is the next.
   double shared_traffic = 0;    // Bytes into and out of shared memory.
   double restaged_bytes = 0;    // Of operands that pass through registers on their way in.
+  double unaligned_bytes = 0;   // Of those loaded an element at a time, with no copy ahead.
   double transposed_bytes = 0;  // Of those that Hopper must transpose by hand: not 16-bit.
   bool warp_groups = false;     // Whether it can use Hopper's asynchronous instructions.
 };

@@ -56,7 +56,7 @@ cheap {
 dear {
   b = f32[16777216] parameter(0)
   all = f32[16777216] negate(b)
-  ROOT opaque = f32[1] custom-call(all), custom_call_target="mine"
+  ROOT own = f32[1] custom-call(all), custom_call_target="mine"
 }
 ENTRY e {
   p = f32[16777216] parameter(0)
@@ -65,7 +65,7 @@ ENTRY e {
   ROOT r = f32[1] conditional(c, marker, marker), true_computation=cheap, false_computation=dear
 })");
   const Timing& timing = TimingOf(hlo.facts());
-  CHECK(timing[hlo.Id("opaque")].kind == CostKind::kUnknown);
+  CHECK(timing[hlo.Id("own")].kind == CostKind::kUnknown);
   CHECK(timing[hlo.Id("marker")].kind == CostKind::kFree);
   CHECK(timing.unknown_count == 1);
   CHECK(timing.total_us == timing[hlo.Id("all")].us);

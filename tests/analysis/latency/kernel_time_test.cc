@@ -56,10 +56,10 @@ TEST_CASE("kernels come within 10% of what an H100 was measured to take") {
   const auto near = [](double us) { return doctest::Approx(us).epsilon(0.1); };
   CHECK(RootTime("p = f64[256,256,256] parameter(0) ROOT c = copy(p)")->us == near(87.2));
   CHECK(RootTime(SquareDot("bf16"))->us == near(167.6));
-  CHECK(RootTime(R"(x = bf16[128,32,32,320] parameter(0) w = bf16[640,3,3,320] parameter(1)
-      ROOT c = bf16[128,32,32,640] convolution(x, w), window={size=3x3 pad=1_1x1_1},
+  CHECK(RootTime(R"(x = bf16[64,14,14,256] parameter(0) w = bf16[256,3,3,256] parameter(1)
+      ROOT c = bf16[64,14,14,256] convolution(x, w), window={size=3x3 pad=1_1x1_1},
       dim_labels=b01f_o01i->b01f)")
-            ->us == near(618.6));
+            ->us == near(28.4));
 }
 
 TEST_CASE("the limiting resource is named") {
@@ -99,11 +99,37 @@ TEST_CASE("tiles that are narrow, tiny or too large for the registers are slow")
   CHECK(TiledNegateUs(1024, 64, 2) > 1.5 * good);
 }
 
+TEST_CASE("a Triton GEMM slows down when an operand's rows are not aligned") {
+  const auto time_with = [](int k) {
+    const std::string body = absl::StrFormat(R"(f { a = bf16[4096,%d] parameter(0)
+        ROOT d = bf16[4096,4096] dot(a, a), lhs_contracting_dims={1}, rhs_contracting_dims={1},
+        backend_config={"sizes":["64"]} }
+        )",
+                                             k);
+    return RootTime(absl::StrFormat(R"(x = bf16[4096,%d] parameter(0)
+        ROOT k = bf16[4096,4096] fusion(x), kind=kCustom, calls=f, backend_config=
+        {"fusion_backend_config":{"kind":"__triton_nested_gemm_fusion","block_level_fusion_config":
+        {"num_warps":"8","output_tiles":[{"sizes":["128","128"]}],"num_ctas":1,"num_stages":4}}})",
+                                    k),
+                    *target::DefaultGpu(), body)
+        .value();
+  };
+  CHECK(time_with(4096).family == "Triton GEMM");
+  CHECK(time_with(4095).us > 1.5 * time_with(4096).us);
+}
+
 TEST_CASE("times scale with the device, and say what they rest on") {
   const std::string copy = "p = f32[268435456] parameter(0) ROOT c = copy(p)";
   const target::Device& a100 = *target::FindDevice("a100-40");
   CHECK(RootTime(copy, a100)->us / RootTime(copy)->us ==
         doctest::Approx(3352.32 / 1555.2).epsilon(0.08));
+  for (const auto& device : target::KnownDevices()) {
+    CAPTURE(device->id);
+    const double share =
+        2.0 * (1 << 30) / RootTime(copy, *device)->us * 1e6 / device->memory_bandwidth;
+    CHECK(share > 0.75);
+    CHECK(share <= 1);
+  }
   CHECK(ConfidenceFor(*target::DefaultGpu()) == Confidence::kMeasured);
   CHECK(ConfidenceFor(a100) == Confidence::kExtrapolated);
 

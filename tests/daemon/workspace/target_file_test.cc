@@ -106,7 +106,7 @@ TEST_CASE("a bad target file is refused with its cause") {
   CHECK(config("ghz: 2", "ghz: nan") == doctest::Contains("clock rate"));
   CHECK(calibration("\"version\": 1", "\"version\": 2") == doctest::Contains("update hlod"));
   CHECK(calibration("\"cores\": 100", "\"cores\": \"x\"") == doctest::Contains("device.cores"));
-  CHECK(calibration("900000000000.0", "-1") == doctest::Contains("measured.dram_bytes_per_s"));
+  CHECK(calibration(" 900000000000.0", "-1") == doctest::Contains("measured.dram_bytes_per_s"));
 }
 
 TEST_CASE("deep nesting in a target file is refused") {
