@@ -63,8 +63,8 @@ double MedianSeconds(Launch launch) {
   return seconds[kRuns / 2];
 }
 
-// Fills a buffer with noise that is small and finite in every floating type. Zeros would flatter the
-// card, which draws less power on them and so keeps a higher clock.
+// Fills a buffer with noise that is small and finite in every floating type. Zeros would flatter
+// the card, which draws less power on them and so keeps a higher clock.
 void FillWithNoise(void* buffer, size_t bytes);
 
 }  // namespace hlod::calibrate
