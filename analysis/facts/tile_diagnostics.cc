@@ -161,7 +161,7 @@ class TileDiagnoser {
     if (!ranking->tiles.empty()) {
       diagnostic.fixes.push_back(FixFor(copies, ranking->tiles.front()));
     } else if (ranking->complete) {
-      diagnostic.message += "; no other tile works either";
+      diagnostic.message += "; hlod found no tile that works";
     }
   }
 

@@ -119,7 +119,11 @@ LinearSum ExprSimplifier::Quotient(const LinearSum& dividend, int64_t divisor) c
   auto [quotient, rest] = TakeMultiples(dividend, divisor);
   const AffineExpr lone = rest.LoneAtom();
   int64_t product = 0;
-  if (const std::optional<int64_t> constant = ConstantQuotient(rest, divisor)) {
+  const std::optional<int64_t> constant = ConstantQuotient(rest, divisor);
+  // Like a dimension of one value, XLA preserves a dimension's quotient of one value other than 0.
+  const bool preserved = points_ == PointDimensions::kPreserve &&
+                         HasKind(lone, AffineExprKind::DimId) && constant != 0;
+  if (constant && !preserved) {
     quotient.constant += *constant;
   } else if (const std::optional<Digits> digits = SplitDigits(rest, divisor)) {
     quotient.Add(Quotient(digits->high, divisor / digits->factor), 1);

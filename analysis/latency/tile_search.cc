@@ -124,21 +124,21 @@ XlaTileSearch SearchTilesAsXla(const KernelView& kernel, const target::Device& d
   const tiling::TileLimits limits(symbolic, device);
   const XlaTiledModel model(graph, device);
   XlaTileSearch search{.tileable = true};
-  int64_t budget = tiling::kSearchBudget;
+  tiling::SearchBudget budget(symbolic);
   const auto weigh = [&](const Dims& sizes) {
-    budget -= static_cast<int64_t>(symbolic.accesses.size());
-    if (limits.FindXlaSpill(sizes) || !limits.Allow(sizes)) return budget > 0;
-    budget -= static_cast<int64_t>(symbolic.nodes.size());
+    budget.SpendOnCheck();
+    if (limits.FindXlaSpill(sizes) || !limits.Allow(sizes)) return budget.remains();
+    budget.SpendOnNodes();
     const auto computation =
         tiling::TiledComputation::Create(symbolic, sizes, tiling::OffsetMaps::kNeeded);
-    if (!computation.ok() || !computation->unmatched_outputs.empty()) return budget > 0;
+    if (!computation.ok() || !computation->unmatched_outputs.empty()) return budget.remains();
     const tiling::TiledKernel tiled = computation->Summarize(symbolic, sizes);
     const int64_t warps = XlaWarpsFor(tiled.largest_tile);
     const XlaTiledTime time = model.Time(tiled, warps);
     if (!search.best || IsFasterToXla(time, search.best->time)) {
       search.best = {sizes, warps, tiled.blocks, time};
     }
-    return budget > 0;
+    return budget.remains();
   };
   const Dims& extents = symbolic.root_shape().dims;
   tiling::ForEachCombination(tiling::XlaSizeOptions(extents), tiling::XlaSpillLimit(device),

@@ -63,7 +63,7 @@ class ConfigEnumeration {
     if (report_.config.gemm && !TakesGemmConfig(kernel_)) return count_;
     for (bool choosy : {true, false}) {
       choosy_ = choosy;
-      budget_ = kSearchBudget;
+      budget_ = SearchBudget(kernel_);
       count_.complete = has_dots() ? VisitDotTiles() : VisitPlainTiles();
       if (count_.valid > 0) break;
     }
@@ -103,18 +103,17 @@ class ConfigEnumeration {
 
   // Returns false once the budget is spent.
   bool VisitTile(const Dims& parameters) {
-    budget_ -= static_cast<int64_t>(kernel_.accesses.size());
-    if (!limits_.Allow(parameters)) return budget_ > 0;
-    // Pricing each choice of warps and stages walks the nodes again.
-    budget_ -= static_cast<int64_t>(kernel_.nodes.size()) * kMostStages;
+    budget_.SpendOnCheck();
+    if (!limits_.Allow(parameters)) return budget_.remains();
+    budget_.SpendOnNodes();
     const auto computation = TiledComputation::Create(kernel_, parameters, OffsetMaps::kNeeded);
-    if (!computation.ok() || !computation->unmatched_outputs.empty()) return budget_ > 0;
+    if (!computation.ok() || !computation->unmatched_outputs.empty()) return budget_.remains();
     const TiledKernel& tiled = report_.tiled.emplace(computation->Summarize(kernel_, parameters));
     const bool fills_matrix_units = std::ranges::all_of(tiled.dots, [](const TiledDot& dot) {
       return dot.m >= kMatrixRows && dot.n >= kMatrixColumns;
     });
     if ((fills_matrix_units || !choosy_) && Spell(parameters)) VisitLaunches();
-    return budget_ > 0;
+    return budget_.remains();
   }
 
   // Puts the tile into the configuration. False when the spelling cannot say it.
@@ -148,6 +147,7 @@ class ConfigEnumeration {
         const SharedMemoryUse use = EstimateSharedMemory(kernel_, tiled, config, device_);
         if (use.at_most + kBarrierBytes > SharedMemoryLimit(device_)) break;
         report_.shared_bytes = use.bytes;
+        budget_.SpendOnNodes();
         ++count_.valid;
         visit_(report_);
       }
@@ -161,10 +161,27 @@ class ConfigEnumeration {
   TileReport report_;
   CandidateCount count_;
   bool choosy_ = true;
-  int64_t budget_ = 0;
+  SearchBudget budget_{kernel_};
 };
 
 }  // namespace
+
+SearchBudget::SearchBudget(const SymbolicKernel& kernel) {
+  // In steps of about one dimension of one tile. Each stage has some overhead besides.
+  constexpr int64_t kOverhead = 50;
+  const auto cost_of = [](const SymbolicTile& tile) {
+    int64_t cost = 1;
+    for (const TileDimension& dimension : tile.dimensions) cost += 1 + dimension.constraint.size();
+    return cost;
+  };
+  check_cost_ = nodes_cost_ = kOverhead;
+  for (const Access& access : kernel.accesses) check_cost_ += cost_of(access.tile);
+  for (const SymbolicNode& node : kernel.nodes) {
+    if (node.own_tile) check_cost_ += cost_of(kernel.own_tiles[*node.own_tile]);
+    if (node.region != 0) ++check_cost_;
+    nodes_cost_ += 2 + kernel.graph[node.node].shape().rank();
+  }
+}
 
 bool ForEachCombination(const std::vector<Dims>& options, int64_t most_elements, size_t most_tiled,
                         const std::function<bool(const Dims&)>& visit) {

@@ -11,8 +11,22 @@
 
 namespace hlod::tiling {
 
-// What one search may spend, counted as the kernel's tiled nodes summed over the tiles it visits.
-inline constexpr int64_t kSearchBudget = 2'000'000;
+// Ends a search after a fixed amount of work, however large the kernel or its rank.
+class SearchBudget {
+ public:
+  explicit SearchBudget(const SymbolicKernel& kernel);
+
+  // For testing one tile against the limits.
+  void SpendOnCheck() { left_ -= check_cost_; }
+  // For propagating one tile to every node, or for pricing the result once.
+  void SpendOnNodes() { left_ -= nodes_cost_; }
+  bool remains() const { return left_ > 0; }
+
+ private:
+  int64_t left_ = 20'000'000;
+  int64_t check_cost_ = 0;
+  int64_t nodes_cost_ = 0;
+};
 
 // Visits each combination of one size from each rising list, the last varying fastest, whose padded
 // size is at most `most_elements` and which has at most `most_tiled` sizes above 1. Returns false

@@ -60,6 +60,12 @@ ConstraintExpression ConstraintExpression::Of(TileQuantity quantity, indexing::I
   return expression;
 }
 
+int64_t ConstraintExpression::size() const {
+  int64_t conditions = 0;
+  for (const Conjunction& conjunction : alternatives_) conditions += std::ssize(conjunction);
+  return conditions;
+}
+
 bool ConstraintExpression::HoldsFor(std::span<const int64_t> parameters) const {
   const auto holds = [parameters](const TileCondition& condition) {
     return condition.bounds.Contains(condition.quantity.Evaluate(parameters));

@@ -41,6 +41,8 @@ class ConstraintExpression {
 
   bool is_always() const { return alternatives_.size() == 1 && alternatives_.front().empty(); }
   bool is_unsatisfiable() const { return alternatives_.empty(); }
+  // The number of conditions.
+  int64_t size() const;
   // The parameters are positive.
   bool HoldsFor(std::span<const int64_t> parameters) const;
   // "t0 = 1, or t1 = 8".

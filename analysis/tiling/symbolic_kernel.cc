@@ -54,7 +54,7 @@ class Propagation {
   explicit Propagation(SymbolicKernel& kernel) : kernel_(kernel), graph_(kernel.graph) {}
 
   void Run() {
-    if (!CheckShapes() || !FindRealRoot()) return;
+    if (!FindRealRoot() || !CheckShapes()) return;
     ListParameters();
     const int root = graph_.roots()[kernel_.real_output];
     mlir::MLIRContext* context = kernel_.context.get();
@@ -89,6 +89,10 @@ class Propagation {
         return Fail(Obstacle::Kind::kUnknownInstruction, node, "it is broken or unknown");
       }
       if (!shape.is_array()) return Fail(Obstacle::Kind::kNotTileable, node, "it is not an array");
+      if (shape.rank() > kMaxTiledRank) {
+        return Fail(Obstacle::Kind::kOverBudget, node,
+                    absl::StrFormat("an array has more than %d dimensions", kMaxTiledRank));
+      }
       if (shape.element_count() == 0) {
         return Fail(Obstacle::Kind::kUnknownInstruction, node, "it has no elements");
       }

@@ -21,6 +21,8 @@ namespace hlod::tiling {
 // The budget for one kernel. Paths can multiply, so these are not bounded by its size.
 inline constexpr size_t kMaxSymbolicNodes = 50'000;
 inline constexpr size_t kMaxDistinctAccesses = 4096;
+// A constraint grows with the cube of the number of dimensions that a reshape splits one into.
+inline constexpr int kMaxTiledRank = 12;
 
 // One way of reaching elements from the tile parameters. Many nodes share one.
 struct Access {

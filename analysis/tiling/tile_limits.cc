@@ -53,6 +53,16 @@ std::optional<int> NonMatrixDimension(const Dims& sizes, const Dims& batch, int6
   return std::nullopt;
 }
 
+bool OperandsStartOnTiles(const SymbolicKernel& kernel, int concatenate,
+                          const TileDimension& joined, const Dims& parameters) {
+  if (joined.terms.size() != 1 || joined.terms.front().parameter < 0) return true;
+  const int parameter = joined.terms.front().parameter;
+  return std::ranges::all_of(kernel.nodes[concatenate].operands, [&](int operand) {
+    const indexing::IndexingMap& map = kernel.accesses[kernel.nodes[operand].access].map;
+    return map.dimensions[parameter].lower % parameters[parameter] == 0;
+  });
+}
+
 }  // namespace
 
 int64_t XlaSpillLimit(const target::Device& device) {
@@ -243,9 +253,11 @@ std::optional<Breach> TileLimits::ConcatNotDivisor(const Dims& parameters) const
 
 std::optional<Breach> TileLimits::ConcatOffset(const Dims& parameters) const {
   for (const auto& [symbolic, joined] : concatenates_) {
-    if (kernel_.nodes[symbolic].region != 0) continue;
     const TileDimension& tile = kernel_.TileOf(symbolic).dimensions[joined];
-    if (tile.offset != 0 || tile.has_runtime_offset || tile.Stride(parameters) != 1) {
+    if (tile.offset == 0 && !tile.has_runtime_offset && tile.Stride(parameters) == 1) continue;
+    // XLA's own test skips regions. There the emitter asks only that operands start on a tile.
+    if (kernel_.nodes[symbolic].region == 0 ||
+        !OperandsStartOnTiles(kernel_, symbolic, tile, parameters)) {
       return Breach{Rule::kConcatTileOffset, symbolic, joined};
     }
   }

@@ -103,7 +103,8 @@ ExitStatus ShowTiles(const Input& /*input*/, const ModuleFacts& facts, Instructi
 
   const auto ranking = TileRankingOf(facts, id);
   if (ranking->tiles.empty()) {
-    PrintTileLine(ranking->complete ? "No tile works." : "No tile was found within the budget.");
+    PrintTileLine(ranking->complete ? "No valid tile was found."
+                                    : "No tile was found within the budget.");
     return ExitStatus::kClean;
   }
   PrintXlaChoice(facts, kernel);

@@ -125,6 +125,23 @@ TEST_CASE("concatenates") {
   CHECK(BrokenBy(body, "32") == "concat-tile-offset");
 }
 
+TEST_CASE("in a dot's loop, a sliced concatenate's operands must still start on a tile") {
+  const Body body = {"x = f16[64,64] parameter(0)",
+                     "joined = f16[128,64] concatenate(x, x), dimensions={0}",
+                     "part = f16[112,64] slice(joined), slice={[16:128],[0:64]}",
+                     "r = f16[112,64] dot(part, x), lhs_contracting_dims={1}, "
+                     "rhs_contracting_dims={0}, backend_config={sizes:[16]}"};
+  CHECK(Broken(body, GemmKind("16,16")) == "");
+  CHECK(Broken(body, GemmKind("32,16")) == "concat-tile-offset");
+}
+
+TEST_CASE("joined operands of extent 1 keep a quotient that XLA cannot tile") {
+  CHECK(BrokenBy({"x = f32[8] parameter(0)", "row = f32[1,8] reshape(x)",
+                  "joined = f32[2,8] concatenate(row, row), dimensions={0}",
+                  "r = f32[16] bitcast(joined)"},
+                 "1") == "fusion-not-tileable");
+}
+
 TEST_CASE("dots") {
   const auto broken = [](const std::string& type, int64_t size, const std::string& k) {
     return Broken(test::MatrixProduct(type, size, k), GemmKind("16,16"));
@@ -251,6 +268,12 @@ TEST_CASE("valid tiles that are likely to be slow") {
   const std::string tma = Launch(4, 1, 1) + ",is_tma_allowed:true";
   CHECK(Noted(body, BlockConfig("4,256", tma)) == "");
   CHECK(Noted(body, BlockConfig("2,512", tma)) == "tma-not-applicable");
+}
+
+TEST_CASE("an array of very many dimensions is past the budget") {
+  const std::string twos = absl::StrJoin(std::vector<int>(40, 2), ",");
+  const Body body = Unary("s8[1099511627776]", "s8[" + twos + "]", "reshape(x)");
+  CHECK(Noted(body, BlockConfig(twos)) == "tile-analysis-incomplete");
 }
 
 TEST_CASE("paths that multiply end within the budget, and say so") {

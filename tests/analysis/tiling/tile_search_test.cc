@@ -1,0 +1,62 @@
+#include "analysis/latency/tile_search.h"
+
+#include <algorithm>
+
+#include <doctest/doctest.h>
+
+#include "analysis/facts/tiles.h"
+#include "analysis/target/device.h"
+#include "tests/support/hlo.h"
+#include "tests/support/triton.h"
+
+namespace hlod::latency {
+namespace {
+
+XlaTileSearch SearchAsXla(const std::vector<std::string>& body) {
+  const test::Hlo hlo(test::TritonModule(body, "{}"));
+  return SearchTilesAsXla(KernelView::Of(hlo.module(), hlo.Id("fusion")), *target::DefaultGpu());
+}
+
+TileRanking RankingFor(const std::vector<std::string>& body, const std::string& tile) {
+  const test::Hlo hlo(test::TritonModule(body, test::BlockConfig(tile)));
+  return *TileRankingOf(hlo.facts(), hlo.Id("fusion"));
+}
+
+TEST_CASE("XLA's search takes whole rows, and the earliest of equal tiles") {
+  const XlaTileChoice choice = SearchAsXla(test::Centering(8192, 4096)).best.value();
+  CHECK(choice.sizes == Dims{1, 4096});
+  CHECK(choice.num_warps == 4);
+  CHECK(choice.time.bytes_read == 8192.0 * 4096 * 4);
+}
+
+TEST_CASE("XLA's search gives up on a row that does not fit in registers") {
+  CHECK(SearchAsXla(test::Centering(64, 16384)).best);
+  const XlaTileSearch search = SearchAsXla(test::Centering(64, 20000));
+  CHECK_FALSE(search.best);
+  CHECK(search.tileable);
+  CHECK_FALSE(SearchAsXla({"x = f32[4,6] parameter(0)", "r = f32[6,4] reshape(x)"}).tileable);
+}
+
+TEST_CASE("the ranking is by time, and still serves a row that XLA's search gives up on") {
+  const TileRanking ranking = RankingFor(test::Centering(64, 100000), "1,3");
+  REQUIRE_FALSE(ranking.tiles.empty());
+  CHECK(ranking.complete);
+  CHECK(std::ranges::is_sorted(ranking.tiles, {}, &RankedTile::time_us));
+}
+
+TEST_CASE("every ranked dot fits in shared memory") {
+  const TileRanking ranking = RankingFor(test::MatrixProduct("bf16", 4096, "16"), "16,8");
+  REQUIRE(ranking.tiles.size() == kMaxRankedTiles);
+  CHECK(std::ranges::max(ranking.tiles, {}, &RankedTile::shared_bytes).shared_bytes <=
+        target::DefaultGpu()->shared_per_block_optin);
+}
+
+TEST_CASE("a search of very many tiles stops, and says so") {
+  const std::string shape = "s8[16,16,16,16,16,16,16,16,16,16,16,16]";
+  const TileRanking ranking =
+      RankingFor({"x = " + shape + " parameter(0)", "r = " + shape + " abs(x)"}, "1");
+  CHECK_FALSE(ranking.complete);
+}
+
+}  // namespace
+}  // namespace hlod::latency
