@@ -4,6 +4,7 @@
 
 #include "analysis/facts/target.h"
 #include "analysis/indexing/operand_map.h"
+#include "analysis/indexing/simplify.h"
 #include "analysis/latency/kernel_time.h"
 #include "analysis/tiling/block_offsets.h"
 #include "analysis/tiling/tiled_computation.h"
@@ -102,7 +103,8 @@ std::vector<OperandIndexing> OperandIndexingOf(const ModuleFacts& facts, Instruc
   if (operand >= module[user].operands().size()) return {};
   const auto context = indexing::MakeContext();
   const Shape& shape = module.Operand(module[user], operand).shape();
-  const auto identity = indexing::IndexingMap::Identity(context.get(), shape.dims);
+  const auto identity =
+      indexing::Simplified(indexing::IndexingMap::Identity(context.get(), shape.dims));
   std::vector<OperandIndexing> described;
   for (const auto& map : indexing::OperandMaps(context.get(), module, module[user], operand)) {
     described.push_back({indexing::FormatMap(map), indexing::FormatDomain(map), map == identity});

@@ -120,9 +120,9 @@ LinearSum ExprSimplifier::Quotient(const LinearSum& dividend, int64_t divisor) c
   const AffineExpr lone = rest.LoneAtom();
   int64_t product = 0;
   const std::optional<int64_t> constant = ConstantQuotient(rest, divisor);
-  // Like a dimension of one value, XLA preserves a dimension's quotient of one value other than 0.
-  const bool preserved = points_ == PointDimensions::kPreserve &&
-                         HasKind(lone, AffineExprKind::DimId) && constant != 0;
+  // A tile that overhangs the dimension makes this quotient take more than one value too.
+  const bool preserved =
+      points_ == PointDimensions::kPreserve && HasKind(lone, AffineExprKind::DimId);
   if (constant && !preserved) {
     quotient.constant += *constant;
   } else if (const std::optional<Digits> digits = SplitDigits(rest, divisor)) {

@@ -83,7 +83,7 @@ class PathComposer {
 std::vector<IndexingMap> OperandMaps(mlir::MLIRContext* context, const Module& module,
                                      const Instruction& instruction, size_t operand) {
   MapList maps = PathComposer(context, module).MapsOf(instruction, operand).value_or(MapList());
-  for (IndexingMap& map : maps) map = Simplified(std::move(map), PointDimensions::kPreserve);
+  for (IndexingMap& map : maps) map = Simplified(std::move(map));
   return maps;
 }
 

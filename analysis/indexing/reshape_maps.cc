@@ -15,9 +15,6 @@ int64_t ProductOfExtents(std::span<const int64_t> extents) {
 // Consecutive dimensions of a shape.
 struct Run {
   void Grow() { count *= extents[end++]; }
-  void TakeUnitDimensions() {
-    while (end < extents.size() && extents[end] == 1) ++end;
-  }
 
   const Dims& extents;
   size_t begin = 0;
@@ -25,27 +22,26 @@ struct Run {
   int64_t count = 1;
 };
 
-// Cuts both shapes into the shortest runs of equal element counts, and maps run to run. Dimensions
-// of extent 1 join the run before them, as in XLA: it matters to a tile that overhangs one.
+// Cuts both shapes into the shortest runs of equal element counts, and maps run to run. A dimension
+// of extent 1 that the other shape lacks joins the run after it, as in XLA. That matters to a tile
+// that overhangs it.
 Exprs ReshapedCoordinates(mlir::MLIRContext* context, const Exprs& coordinates, const Dims& from,
                           const Dims& to) {
   const mlir::AffineExpr zero = mlir::getAffineConstantExpr(0, context);
-  if (from.empty()) return Exprs(to.size(), zero);
   Exprs results;
-  for (size_t next = 0; results.size() < to.size();) {
+  for (size_t next = 0; next < from.size() && results.size() < to.size();) {
     Run source{from, next};
     Run target{to, results.size()};
     source.Grow();
     target.Grow();
     while (source.count != target.count) (source.count < target.count ? source : target).Grow();
-    source.TakeUnitDimensions();
-    target.TakeUnitDimensions();
 
     mlir::AffineExpr position = zero;
     for (; next < source.end; ++next) position = position * from[next] + coordinates[next];
     const std::span run = std::span(to).subspan(target.begin, target.end - target.begin);
     results.append(Delinearize(position, run));
   }
+  results.resize(to.size(), zero);
   return results;
 }
 

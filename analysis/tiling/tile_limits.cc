@@ -85,6 +85,7 @@ TileLimits::TileLimits(const SymbolicKernel& kernel, const target::Device& devic
       if (!listed_in_registers[node.access]) in_registers_.push_back(symbolic);
       listed_in_registers[node.access] = true;
     }
+    if (is_output[node.node] && symbolic != 0 && node.region == 0) outputs_.push_back(symbolic);
     if (node.own_tile) reshapes_.push_back(symbolic);
     if (opcode == Opcode::kConcatenate) {
       concatenates_.push_back({symbolic, static_cast<int>(instruction.dimensions().front())});
@@ -190,11 +191,13 @@ std::optional<Breach> TileLimits::DotTooLarge(const Dims& parameters) const {
 }
 
 std::optional<Breach> TileLimits::NotPowerOfTwo(const Dims& parameters) const {
-  // Another output's tile that is neither cannot match the real root's blocks either.
-  const Dims& extents = kernel_.root_shape().dims;
-  for (size_t i = 0; i < extents.size(); ++i) {
-    if (!IsPowerOfTwo(parameters[i]) && parameters[i] != extents[i]) {
-      return Breach{Rule::kTileNotPowerOfTwo, 0, static_cast<int>(i), extents[i]};
+  for (int symbolic : outputs_) {
+    const Dims& extents = kernel_.ShapeOf(symbolic).dims;
+    for (size_t i = 0; i < extents.size(); ++i) {
+      const int64_t size = kernel_.TileOf(symbolic).dimensions[i].Size(parameters);
+      if (!IsPowerOfTwo(size) && size != extents[i]) {
+        return Breach{Rule::kTileNotPowerOfTwo, symbolic, static_cast<int>(i), extents[i]};
+      }
     }
   }
   return std::nullopt;

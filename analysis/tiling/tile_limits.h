@@ -75,6 +75,7 @@ class TileLimits {
   // Symbolic nodes. The first two lists have one for each access.
   std::vector<int> distinct_;
   std::vector<int> in_registers_;
+  std::vector<int> outputs_ = {0};  // The real root first, since its sizes are the written ones.
   std::vector<int> reshapes_;
   std::vector<ConcatNode> concatenates_;
   std::vector<DotNode> dots_;

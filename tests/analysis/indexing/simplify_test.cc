@@ -45,6 +45,8 @@ TEST_CASE_FIXTURE(Variables, "a dimension of one value is folded unless it is pr
   map.dimensions[1] = {2, 2};
   CHECK(FormatMap(Simplified(map)) == "(d0, d1) -> (2)");
   CHECK(FormatMap(Simplified(map, PointDimensions::kPreserve)) == "(d0, d1) -> (d1)");
+  CHECK(FormatMap(Simplified(Map(y.floorDiv(4)), PointDimensions::kPreserve)) ==
+        "(d0, d1) -> (d1 / 4)");
 }
 
 TEST_CASE_FIXTURE(Variables, "constraints become bounds, vanish or empty the map") {

@@ -177,6 +177,15 @@ TEST_CASE("a batched dot takes one matrix at a time") {
   CHECK(Broken(body, GemmKind("1,1,16")) == "dot-tile-not-matrix");
 }
 
+TEST_CASE("a tile that overhangs a dot's single row passes through a bitcast") {
+  const Body body = {"a = f16[2,1,64] parameter(0)", "b = f16[2,64,32] parameter(1)",
+                     "dot = f16[2,1,32] dot(a, b), lhs_batch_dims={0}, rhs_batch_dims={0}, "
+                     "lhs_contracting_dims={2}, rhs_contracting_dims={1}, "
+                     "backend_config={sizes:[16]}",
+                     "r = f16[2,1,2,16] bitcast(dot)"};
+  CHECK(Broken(body, GemmKind("1,16,1,16")) == "");
+}
+
 TEST_CASE("a GEMM config is mapped onto the root") {
   Body body = test::MatrixProduct("bf16", 256, "");
   body.emplace_back("r = bf16[256,256] transpose(dot), dimensions={1,0}");
@@ -202,6 +211,12 @@ TEST_CASE("several outputs") {
   CHECK(BrokenBy({"x = f32[8] parameter(0)", "a = f32[8] abs(x)", "b = f32[8] negate(x)",
                   "r = (f32[8],f32[8]) tuple(a, b)"},
                  "4;4") == "multi-output-independent-roots");
+}
+
+TEST_CASE("the tile that reaches a second output must be a power of two too") {
+  CHECK(BrokenBy({"x = f32[96] parameter(0)", "flat = f32[96] abs(x)",
+                  "rows = f32[4,24] reshape(flat)", "r = (f32[96],f32[4,24]) tuple(flat, rows)"},
+                 "24;1,24") == "tile-not-power-of-two");
 }
 
 TEST_CASE("what a body may hold") {
