@@ -80,7 +80,8 @@ Diagnostic BlameDisagreement(const Module& module, const Instruction& start,
 // XLA reads a `recv-done` as having the data of its `recv`, whatever shape is written on it.
 std::optional<Diagnostic> CheckReceivedData(const Module& module, const Instruction& recv,
                                             const Instruction& done) {
-  if (!recv.Is(Opcode::kRecv) || done.syntax().opcode != Opcode::kRecvDone || !IsAtFault(done))
+  if (!recv.Is(Opcode::kRecv) || !done.resolved() || done.syntax().opcode != Opcode::kRecvDone ||
+      !IsAtFault(done))
     return std::nullopt;
   const Shape& data = recv.shape().elements.front();
   for (const InstructionId id : module[done.parent()].instructions) {
@@ -102,6 +103,7 @@ std::optional<Diagnostic> CheckTransferPair(const Module& module, const Instruct
                                             std::span<const InstructionId> steps) {
   const Opcode opcode = done.syntax().opcode;
   if (opcode != Opcode::kSendDone && opcode != Opcode::kRecvDone) return std::nullopt;
+  if (!start.resolved() || !done.resolved()) return std::nullopt;
   if (start.Integer(Attr::kChannelId, -1) != done.Integer(Attr::kChannelId, -1)) {
     return BlameDisagreement(module, start, done, Attr::kChannelId, steps);
   }
@@ -133,17 +135,14 @@ void VerifyAsyncPairs(const Module& module, const Computation& computation,
     // A grouped transfer is finished by the asynchronous operation that wraps it.
     const Opcode opcode = module[id].syntax().opcode;
     if (id == computation.root && (opcode == Opcode::kSend || opcode == Opcode::kRecv)) continue;
-    std::optional<Diagnostic> error = CheckUsersOfStart(module, module[id], entry->second);
-    if (!error) {
-      const Instruction& done = module[entry->second.front()];
-      if (std::optional<Diagnostic> misread = CheckReceivedData(module, module[id], done)) {
-        return found.push_back(std::move(*misread));
-      }
-      error = CheckTransferPair(module, module[id], done, steps);
+    if (std::optional<Diagnostic> error = CheckUsersOfStart(module, module[id], entry->second)) {
+      if (!HidesUses(module, computation)) found.push_back(std::move(*error));
+      return;
     }
-    if (!error) continue;
-    if (!HidesUses(module, computation)) found.push_back(std::move(*error));
-    return;
+    const Instruction& done = module[entry->second.front()];
+    std::optional<Diagnostic> error = CheckTransferPair(module, module[id], done, steps);
+    if (!error) error = CheckReceivedData(module, module[id], done);
+    if (error) return found.push_back(std::move(*error));
   }
 }
 

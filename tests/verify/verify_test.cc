@@ -126,6 +126,13 @@ TEST_CASE("a fault in one operand does not hide a mistake about another") {
         "shape-mismatch: f32[5]\noperand-mismatch: s32[6]\n");
 }
 
+TEST_CASE("a warning on a transfer does not hide that its channels differ") {
+  CHECK(ErrorsIn(ModuleAround(R"(t = token[] after-all()
+      s = (f32[6], u32[], token[]) send(f32_4, t), channel_id=1
+      d = token[] send-done(s), channel_id=2)")) ==
+        "unchecked-mistake: f32[6]\nbad-async-pair: 2\n");
+}
+
 TEST_CASE("received data has the shape of the recv, whatever its done says") {
   CHECK(ErrorsIn(ModuleAround(R"(t = token[] after-all()
       s = (f32[6], u32[], token[]) recv(t)  d = (f32[4], token[]) recv-done(s)
