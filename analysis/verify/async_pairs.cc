@@ -86,13 +86,12 @@ std::optional<Diagnostic> CheckReceivedData(const Module& module, const Instruct
   const Shape& data = recv.shape().elements.front();
   for (const InstructionId id : module[done.parent()].instructions) {
     const Instruction& user = module[id];
+    // A shape that is left out is inferred from the right one.
+    if (user.syntax().shape_text.empty() || user.syntax().shape == nullptr) continue;
     if (user.Is(Opcode::kGetTupleElement) && user.operand(0) == done.id() &&
         user.tuple_index() == 0 && !Compatible(data, user.shape())) {
-      Diagnostic error =
-          WrongShape(module, Rule::kShapeMismatch, "wrong shape for the data of " + Named(recv),
-                     user.syntax().shape_text, data, user.shape(), Precision::kExact);
-      if (error.fixes.empty()) error.span = module.NameSpan(id);
-      return error;
+      return WrongShape(module, Rule::kShapeMismatch, "wrong shape for the data of " + Named(recv),
+                        user.syntax().shape_text, data, user.shape(), Precision::kExact);
     }
   }
   return std::nullopt;

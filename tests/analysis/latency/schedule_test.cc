@@ -85,7 +85,8 @@ TEST_CASE("collectives queue on their one stream") {
 TEST_CASE("a loop repeats its body, and its condition unless XLA counts the trips") {
   const auto loop = [](const std::string& config) {
     return Simulation(R"(
-      body { p = f32[4] parameter(0)  n = f32[4] negate(p)  ROOT r = f32[4] all-reduce(n), to_apply=sum }
+      body { p = f32[4] parameter(0)  n = f32[4] negate(p)
+        ROOT r = f32[4] all-reduce(n), to_apply=sum }
       again { q = f32[4] parameter(0)  ROOT go = pred[] custom-call(q), custom_call_target="f" }
       ENTRY e { x = f32[4] parameter(0)  before = f32[4] negate(x)
         ROOT w = f32[4] while(before), body=body, condition=again)" +

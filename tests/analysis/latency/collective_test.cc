@@ -131,7 +131,8 @@ TEST_CASE("node costs are those of XLA's estimator") {
     loop = f32[4096,4096] fusion(x), kind=kLoop, calls={
       p = f32[4096,4096] parameter(0)  ROOT n = f32[4096,4096] negate(p) }
     library = f32[4] custom-call(x), custom_call_target="f"
-    told = f32[4] custom-call(x), custom_call_target="f", frontend_attributes={latency_metadata="2500"}
+    told = f32[4] custom-call(x), custom_call_target="f",
+        frontend_attributes={latency_metadata="2500"}
     product = f32[4096,4096] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
     start = f32[4096,4096] all-reduce-start(x), to_apply=sum
     done = f32[4096,4096] all-reduce-done(start))");

@@ -118,7 +118,8 @@ TEST_CASE("a fix keeps the layout and the precision that were written") {
 TEST_CASE("a wrong root is not blamed again on its signature, caller or header") {
   CheckMistake("shape-mismatch", R"(HloModule m, entry_computation_layout={(f32[4])->f32[4]}
     f (a: f32[4]) -> f32[4] { a = f32[4] parameter(0)  ROOT b = «f32[5]» negate(a) }
-    ENTRY e (x: f32[4]) -> f32[4] { x = f32[4] parameter(0)  ROOT y = f32[4] call(x), to_apply=f })");
+    ENTRY e (x: f32[4]) -> f32[4] { x = f32[4] parameter(0)
+      ROOT y = f32[4] call(x), to_apply=f })");
 }
 
 TEST_CASE("a fault in one operand does not hide a mistake about another") {
@@ -138,6 +139,9 @@ TEST_CASE("received data has the shape of the recv, whatever its done says") {
       s = (f32[6], u32[], token[]) recv(t)  d = (f32[4], token[]) recv-done(s)
       r = f32[4] get-tuple-element(d), index=0)")) ==
         "unchecked-mistake: f32[4]\nshape-mismatch: f32[4]\n");
+  CHECK(ErrorsIn(ModuleAround(R"(t = token[] after-all()
+      s = (f32[6], u32[], token[]) recv(t)  d = (f32[4], token[]) recv-done(s)
+      r = get-tuple-element(d), index=0)")) == "unchecked-mistake: f32[4]\n");
 }
 
 TEST_CASE("the header and the signature are held against the entry") {
