@@ -17,11 +17,8 @@ bool TimesArePerDevice(const ModuleFacts& facts);
 
 // The rest is for modules that are `IsForecast`.
 
-// The module that XLA would run, whose instructions have the names of those that they come from.
-const ModuleFacts& ForecastModuleOf(const ModuleFacts& facts);
-
-// Its kernels and their boundaries, by the instructions of unoptimised text.
-fusion::Plan ForecastPlanOf(const ModuleFacts& facts);
+// The kernels and their boundaries, by the instructions of unoptimised text for a GPU backend.
+const fusion::Plan& ForecastPlanOf(const ModuleFacts& facts);
 
 // Gives each kernel's time to the written instruction that ends it, and marks the other members as
 // absorbed. An instruction that ends several kernels gets their sum, averaged over its calls.

@@ -5,6 +5,7 @@
 #include <absl/strings/str_format.h>
 #include <doctest/doctest.h>
 
+#include "analysis/facts/forecast_modules.h"
 #include "analysis/facts/fusion.h"
 #include "analysis/target/device.h"
 #include "analysis/verify/verify.h"
@@ -25,25 +26,28 @@ struct Forecasted : test::Hlo {
                   {.target = target::DefaultGpu(), .stage = Stage::kUnoptimized}) {
     // Engines trust the forecast module as they do verified text. It
     // must therefore be one that the verifier would pass.
-    const Module& compiled = ForecastModuleOf(facts()).module();
-    for (const Instruction& instruction : compiled.instructions()) {
+    const Module& scratch = compiled().module();
+    for (const Instruction& instruction : scratch.instructions()) {
       Diagnostics found;
-      const bool is_sound = verify::VerifyInstruction(compiled, instruction, found);
+      const bool is_sound = verify::VerifyInstruction(scratch, instruction, found);
       INFO((found.empty() ? std::string(instruction.name()) : found.front().message));
       CHECK(is_sound);
     }
   }
 
+  const ModuleFacts& compiled() const { return *forecast.compiled.facts; }
   const Timing& timing() const { return TimingOf(facts()); }
   const InstructionTime& time(std::string_view name) const { return timing()[Id(name)]; }
-  int kernel_count() const { return TimingOf(ForecastModuleOf(facts())).kernel_count; }
+  int kernel_count() const { return TimingOf(compiled()).kernel_count; }
   int CountOf(Opcode opcode) const {
     int count = 0;
-    for (const Instruction& instruction : ForecastModuleOf(facts()).module().instructions()) {
+    for (const Instruction& instruction : compiled().module().instructions()) {
       count += instruction.Is(opcode) ? 1 : 0;
     }
     return count;
   }
+
+  Forecast forecast = MakeForecast(facts());
 };
 
 TEST_CASE("a chain is one kernel, across calls, whose time is on its last instruction") {
@@ -86,7 +90,7 @@ TEST_CASE("a function's instruction gets the mean over its calls, and a loop its
     ENTRY e { x = f32[512,512] parameter(0)  zero = s32[] constant(0)  z = call(x), to_apply=f
       init = tuple(zero, z)  ROOT w = while(init), body=body, condition=again })");
   CHECK(hlo.time("product").executions == 7);
-  CHECK(hlo.timing().total_us == Approx(TimingOf(ForecastModuleOf(hlo.facts())).total_us));
+  CHECK(hlo.timing().total_us == Approx(TimingOf(hlo.compiled()).total_us));
 }
 
 TEST_CASE("a softmax is one Triton kernel") {
@@ -173,7 +177,7 @@ TEST_CASE("loop state that is not read in place is copied, and the copy is count
                                          update),
                          ", buffer_donor={ (0, {}) }");
     CHECK(hlo.CountOf(Opcode::kCopy) == 1);
-    CHECK(hlo.timing().total_us == Approx(TimingOf(ForecastModuleOf(hlo.facts())).total_us));
+    CHECK(hlo.timing().total_us == Approx(TimingOf(hlo.compiled()).total_us));
   }
 }
 
