@@ -71,7 +71,8 @@ export function flameSection(times: Times): HTMLElement {
   }
 
   const note =
-    "Width is time; gaps are kernels too small to draw. Click a scope to zoom, or a kernel to go to its line.";
+    "Width is time; gaps are kernels too small to draw. " +
+    "Click a scope to zoom, or a kernel to go to its line.";
   const kernels = times.repeats.map((group) => nodeAt(group.kernels[0]));
   return section("flame", "Time by scope", note, legend(kernels), responsive(draw));
 }
