@@ -14,8 +14,6 @@ namespace {
 constexpr int64_t kMatrixRows = 16;
 constexpr int64_t kMatrixColumns = 8;
 constexpr int64_t kMostStages = 5;
-// Up to here few kernels spill, even with the fewest registers, so the cost model may judge.
-constexpr int64_t kLightElementsPerThread = 64;
 // Room for what the estimate of shared memory leaves out, such as TMA's barriers.
 constexpr int64_t kBarrierBytes = 1024;
 
@@ -142,8 +140,7 @@ class ConfigEnumeration {
     for (int64_t warps : has_dots() ? PowersOfTwo(2, 8) : PowersOfTwo(1, most_warps)) {
       const int64_t threads = warps * device_.warp_size;
       if (!has_dots() && warps > 1 && threads > tiled.largest_tile) break;
-      const bool is_heavy = ElementsPerThread(tiled, threads) > kLightElementsPerThread;
-      if (choosy_ && is_heavy && SpillsRegisters(tiled, threads, device_)) continue;
+      if (choosy_ && SpillsRegisters(tiled, threads, device_)) continue;
       config.num_warps = warps;
       if (TensorMemoryColumns(tiled, config, device_) > kTensorMemoryColumns) continue;
       for (config.num_stages = 1; config.num_stages <= most_stages; ++config.num_stages) {

@@ -137,9 +137,9 @@ int64_t ElementsPerThread(const TiledKernel& tiled, int64_t threads) {
 bool SpillsRegisters(const TiledKernel& tiled, int64_t threads, const target::Device& device) {
   const int64_t registers =
       std::min<int64_t>(device.registers_per_thread, device.registers_per_block / threads);
-  // Outside a dot, a thread holds about two values for each element.
-  const int64_t values = ElementsPerThread(tiled, threads) * (tiled.dots.empty() ? 2 : 1);
-  return tiled.dots.empty() ? values > registers : values >= registers;
+  // Few kernels spill at 64 elements a thread, even with the fewest registers, and most do at 128.
+  const int64_t elements = ElementsPerThread(tiled, threads);
+  return elements > 64 && (tiled.dots.empty() || elements >= registers);
 }
 
 void CheckSpeed(const SymbolicKernel& kernel, const TileLimits& limits, const TileReport& report,

@@ -69,7 +69,8 @@ TEST_CASE("a fix keeps the spelling of a block-level config") {
   constexpr char kRule[] = "tile-not-power-of-two";
   CheckPlaceAndFix(Rows(test::BlockConfig("4,«50»")), kRule);
   CheckPlaceAndFix(Rows(R"({"fusionBackendConfig": {"kind": "__triton", "blockLevelFusionConfig": {
-      "outputTiles": [{"sizes": ["«3»", "100"]}], "numWarps": "4", "numCtas": 1, "numStages": 1}}})"),
+      "outputTiles": [{"sizes": ["«3»", "100"]}], "numWarps": "4",
+      "numCtas": 1, "numStages": 1}}})"),
                    kRule);
   const std::string flat = CheckPlaceAndFix(
       Rows(R"({"fusion_backend_config":{"kind":"__triton","block_level_fusion_config":)"
