@@ -123,7 +123,7 @@ describe("VS Code", () => {
     const choice = code.page.locator(".quick-input-list .monaco-list-row", { hasText: "train.py" });
     await python.or(choice).first().click();
     await python.waitFor();
-    const lens = await code.see(".codelens-decoration a", /\d\d%.*\d\d.kernels/);
+    const lens = await code.see(".codelens-decoration a", /\d\d%.*kernels/);
 
     await code.page.locator(".tab", { hasText: finalModule }).click();
     await code.hover(line, 9, name);

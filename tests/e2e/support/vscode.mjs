@@ -10,6 +10,7 @@ import { eventually, root, scratchFolder } from "./setup.mjs";
 const vsix = join(root, `dist/hlod-linux-${process.arch}.vsix`);
 
 const quietSettings = {
+  "[python]": { "editor.stickyScroll.enabled": false },
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "extensions.autoCheckUpdates": false,
