@@ -169,6 +169,7 @@ void LiveDocument::FinishAnalysis(std::shared_ptr<const Analysis> analysis) {
     services_.scheduler.Release(std::move(previous));
     Serve(awaiting_any_);
   }
+  services_.scheduler.ReturnFreedMemory();
   if (analysis_wanted_) {
     StartAnalysis();
     return;

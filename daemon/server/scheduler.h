@@ -41,7 +41,7 @@ class Scheduler {
   void RunEngines(Job job);
   // Frees a large object on a thread where nobody waits for it.
   void Release(std::shared_ptr<const void> object);
-  // The allocator would otherwise keep a closed document's memory for as long as the server lives.
+  // Each thread's allocator would otherwise keep as much as its largest job ever needed.
   void ReturnFreedMemory();
 
   // One kernel cache for all documents, and threads for the parser.
