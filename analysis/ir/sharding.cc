@@ -7,6 +7,7 @@
 #include <absl/strings/str_format.h>
 
 #include "analysis/diagnostics/limits.h"
+#include "analysis/diagnostics/rule_ids.h"
 #include "analysis/ir/cursor.h"
 #include "analysis/ir/replica_groups.h"
 
@@ -30,7 +31,8 @@ void ReadTileAssignment(Cursor& cursor, Sharding& sharding) {
   sharding.kind = Sharding::Kind::kTiled;
   sharding.pieces = ReadDeviceGrid(cursor);
   DeviceList devices;
-  if (cursor.Take("<=")) {
+  const bool is_iota = cursor.Take("<=");
+  if (is_iota) {
     devices = ReadIota(cursor);
   } else {
     do {
@@ -40,11 +42,16 @@ void ReadTileAssignment(Cursor& cursor, Sharding& sharding) {
   }
   const int64_t pieces = std::accumulate(sharding.pieces.begin(), sharding.pieces.end(), int64_t{1},
                                          std::multiplies());
-  if (pieces != devices.count) {
-    Cursor::FailAt(cursor.Since(begin), absl::StrFormat("the sharding has %d pieces but %d devices",
-                                                        pieces, devices.count));
+  if (pieces == devices.count) {
+    sharding.devices = std::move(devices.ids);
+    return;
   }
-  sharding.devices = std::move(devices.ids);
+  const std::string message =
+      absl::StrFormat("the sharding has %d pieces but %d devices", pieces, devices.count);
+  // Release builds of XLA compare the two only for a list.
+  if (!is_iota) Cursor::FailAt(cursor.Since(begin), message);
+  cursor.Report({Rule::kUncheckedMistake, cursor.Since(begin), message});
+  sharding.kind = Sharding::Kind::kUnknown;
 }
 
 void ReadShardingField(Cursor& cursor, Sharding& sharding) {

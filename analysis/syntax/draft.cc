@@ -82,8 +82,10 @@ void CheckOperandCount(Cursor& cursor, const Draft& draft, const OpcodeInfo& inf
   const size_t count =
       std::ranges::count(draft.references, Reference::Kind::kOperand, &Reference::kind);
   if (count == info.min_operands || (info.variadic && count > info.min_operands)) return;
+  // XLA ignores a dot's operands past the second.
+  const bool ignored = info.opcode == Opcode::kDot && count > info.min_operands;
   cursor.Report(
-      {Rule::kOperandCount, draft.syntax.opcode_text,
+      {ignored ? Rule::kUncheckedMistake : Rule::kOperandCount, draft.syntax.opcode_text,
        absl::StrFormat("'%s' takes %s%s, but has %d", info.name, info.variadic ? "at least " : "",
                        FormatCounted(info.min_operands, "operand"), count)});
 }

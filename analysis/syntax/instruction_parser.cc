@@ -238,7 +238,8 @@ uint32_t InstructionParser::Finish(Draft& draft, const char* begin, size_t first
   const auto has_error = [&] {
     return problems_.size() > first_problem &&
            std::any_of(problems_.begin() + first_problem, problems_.end(), [](const Problem& one) {
-             return InfoOf(one.rule).severity == Severity::kError;
+             return InfoOf(one.rule).severity == Severity::kError ||
+                    one.rule == Rule::kUncheckedMistake;
            });
   };
   draft.syntax.text = cursor_.Since(begin);

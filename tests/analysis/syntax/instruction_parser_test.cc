@@ -101,6 +101,11 @@ TEST_CASE("a layout that is no permutation is an error only where XLA sees it") 
   ExpectOfLine("x = (f32[2,2]«{1,1}») custom-call(p), custom_call_target=\"t\"", "syntax-error");
 }
 
+TEST_CASE("mistakes that XLA's parser lets through are no errors") {
+  ExpectOfLine("x = f32[4,4] «dot»(p, p, p)", "unchecked-mistake");
+  ExpectOfLine("x = f32[4] copy(p), sharding={devices=«[2]<=[4]»}", "unchecked-mistake");
+}
+
 TEST_CASE("nesting, rank and devices past their limits are refused by name") {
   const auto repeat = [](const std::string& piece, int count) {
     std::string text;
