@@ -37,7 +37,8 @@ using ByteBlock = unsigned char __attribute__((vector_size(16)));
 
 // The first position in [at, end) that matches, or `end`. The two tests must agree.
 template <typename TestBlock, typename TestByte>
-const char* FindFirst(const char* at, const char* end, TestBlock test_block, TestByte test_byte) {
+[[gnu::always_inline]] inline const char* FindFirst(const char* at, const char* end,
+                                                    TestBlock test_block, TestByte test_byte) {
   static_assert(std::endian::native == std::endian::little);
   for (; end - at >= 16; at += 16) {
     ByteBlock block;

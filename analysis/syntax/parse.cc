@@ -15,7 +15,7 @@ namespace {
 using ChunkList = std::vector<std::shared_ptr<const TextChunk>>;
 
 // Enough to share most shapes, and few enough that every core gets work.
-constexpr size_t kChunksPerJob = 16;
+constexpr size_t kChunksPerJob = 8;
 
 bool RanOut(const std::shared_ptr<const TextChunk>& chunk) {
   return static_cast<const Chunk&>(*chunk).ran_out;

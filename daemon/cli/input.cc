@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <future>
 #include <iterator>
 #include <mutex>
 #include <utility>
 
 #include <absl/strings/str_format.h>
+#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/Parallel.h>
 #include <unistd.h>
 
+#include "analysis/facts/fusion.h"
 #include "daemon/cli/diagnostic_text.h"
 #include "daemon/workspace/dump_folder.h"
 #include "daemon/workspace/inputs.h"
@@ -86,11 +89,13 @@ std::vector<Task> ListTasks(const std::vector<std::string>& paths) {
   return tasks;
 }
 
-void RunTask(Task& task, const FileJob& job) {
+// Freeing the analysis of a process's only file would just delay its exit.
+void RunTask(Task& task, const FileJob& job, bool is_only_file) {
   try {
     const absl::StatusOr<Input> input = task.failure.ok() ? OpenInput(task.path) : task.failure;
     task.failure = input.status();
     task.result = job(task.path, input);
+    if (is_only_file && input.ok()) llvm::BuryPointer(std::make_unique<Input>(*input));
   } catch (const std::exception& error) {
     task.failure = absl::InternalError(absl::StrFormat("internal error: %s", error.what()));
     task.result = job(task.path, task.failure);
@@ -121,8 +126,13 @@ ExitStatus StatusOf(const Diagnostics& diagnostics, Severity threshold) {
 
 Diagnostics AllDiagnostics(const Snapshot& snapshot) {
   Diagnostics all = snapshot.diagnostics();
+  // The findings start with the times and need the fusion plan only later.
+  std::future<Diagnostics> tiles = std::async(std::launch::async, [&] {
+    for (const auto& facts : snapshot.modules()) FusionOf(*facts);
+    return snapshot.TileDiagnostics();
+  });
   std::ranges::move(snapshot.EngineDiagnostics(), std::back_inserter(all));
-  std::ranges::move(snapshot.TileDiagnostics(), std::back_inserter(all));
+  std::ranges::move(tiles.get(), std::back_inserter(all));
   std::ranges::stable_sort(all, {}, [](const Diagnostic& one) { return one.span.begin; });
   return all;
 }
@@ -148,7 +158,7 @@ ExitStatus ForEachInput(const std::vector<std::string>& paths, const FileJob& jo
   size_t emitted = 0;
   size_t finished = 0;
   const auto run = [&](size_t index) {
-    RunTask(tasks[index], job);
+    RunTask(tasks[index], job, tasks.size() == 1);
     const std::lock_guard lock(mutex);
     tasks[index].done = true;
     if (show_progress) std::fputs("\r\x1B[K", stderr);
