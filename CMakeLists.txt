@@ -31,6 +31,11 @@ target_compile_options(hlod_options INTERFACE -Wall -Wextra -Wno-missing-field-i
   -Wno-sign-compare -ffunction-sections -fdata-sections)
 target_link_options(hlod_options INTERFACE LINKER:--gc-sections)
 target_link_libraries(hlod_options INTERFACE hlod_dependencies)
+# g++ 12 takes the unused half of every absl::InlinedVector that is moved for a fault, and clang
+# warns about the inside of libstdc++'s stable_sort.
+target_compile_options(hlod_options INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 if(HLOD_SANITIZE)
   target_compile_options(hlod_options INTERFACE
     -fsanitize=${HLOD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -67,9 +72,10 @@ elseif(NOT HLOD_SANITIZE)
   target_link_options(hlod PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 
-foreach(part daemon/report/report daemon/calibrate/calibrate tools/tools cmake/install)
-  include(${part}.cmake OPTIONAL)
-endforeach()
+include(daemon/report/report.cmake)
+include(daemon/calibrate/calibrate.cmake)
+include(tools/tools.cmake)
+include(cmake/install.cmake)
 
 if(HLOD_TESTS)
   enable_testing()

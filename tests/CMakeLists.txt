@@ -36,4 +36,6 @@ foreach(folder ${folders})
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT HLOD=$<TARGET_FILE:hlod>)
 endforeach()
 
-include(fuzz/fuzz.cmake OPTIONAL)
+if(HLOD_FUZZ)
+  include(fuzz/fuzz.cmake)
+endif()

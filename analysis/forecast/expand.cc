@@ -60,7 +60,8 @@ std::optional<NodeId> ExpandDot(const Simplifier& make, const Instruction& dot,
   const bool has_vector = std::min(matrix.free_elements, vector.free_elements) == 1;
   const double elements = (matrix.free_elements + vector.free_elements) * depth;
   const bool two_vectors = matrix.free_elements * vector.free_elements == 1;
-  if (depth != 1 && !two_vectors && !(has_vector && elements < kSmallProductElements)) {
+  const bool small = has_vector && elements < kSmallProductElements;
+  if (depth != 1 && !two_vectors && !small) {
     return std::nullopt;
   }
   if (has_vector && vector.free_elements > 1) std::swap(matrix, vector);

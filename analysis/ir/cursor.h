@@ -50,7 +50,7 @@ class Cursor {
   }
 
   // The next character past spaces and comments; 0 at the end, or before a new instruction.
-  char Peek() {
+  [[gnu::always_inline]] char Peek() {
     if (at_ < limit_ && StartsToken(*at_)) return *at_;
     if (limit_ - at_ < 2 || *at_ != ' ' || !StartsToken(at_[1])) return PeekPastSpace();
     space_begin_ = at_;
@@ -60,6 +60,11 @@ class Cursor {
   const char* NextToken() {
     Peek();
     return at_;
+  }
+  // An empty view before the next token.
+  std::string_view Here() {
+    const char* next = NextToken();
+    return Between(next, next);
   }
   bool AtStop() { return NextToken() == limit_; }
   // From `begin` to the end of the last token read.
@@ -85,7 +90,7 @@ class Cursor {
 
   // Empty when no word comes next.
   std::string_view PeekWord() {
-    if (!IsWordStart(Peek())) return {at_, 0};
+    if (!IsWordStart(Peek())) return Between(at_, at_);
     return Between(at_, SkipWord(at_, limit_));
   }
   bool TakeWord(std::string_view word);

@@ -43,7 +43,7 @@ void KernelCache::Insert(const std::type_info& type, uint64_t key,
   if (state_->young.size() >= kEntriesPerGeneration) {
     dropped = std::exchange(state_->old, std::exchange(state_->young, {}));
   }
-  state_->young.emplace(std::pair(&type, key), std::move(result));
+  state_->young[std::pair(&type, key)] = std::move(result);
 }
 
 }  // namespace hlod

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <absl/strings/str_format.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace hlod {
 namespace {
@@ -34,8 +35,8 @@ bool BorrowFromMembers(const Module& module, const StackFrames& frames, const In
                        Origin& origin) {
   if (!WrapsMembers(wrapper)) return false;
   const std::vector<InstructionId>& members = module[wrapper.callee()].instructions;
-  for (auto member = members.rbegin(); member != members.rend(); ++member) {
-    if (!module[*member].Is(Opcode::kParameter) && Borrow(module[*member], frames, origin)) {
+  for (const InstructionId member : llvm::reverse(members)) {
+    if (!module[member].Is(Opcode::kParameter) && Borrow(module[member], frames, origin)) {
       return true;
     }
   }
@@ -57,8 +58,9 @@ void BorrowFromNeighbors(const Module& module, const Uses& uses, const StackFram
     }
     return false;
   };
-  for (size_t next = 0; next < seen.size(); ++next) {
-    const InstructionId current = seen[next];
+  size_t next = 0;
+  while (next < seen.size()) {
+    const InstructionId current = seen[next++];
     if (visit(module[current].operands()) || visit(uses.users(current))) return;
   }
 }

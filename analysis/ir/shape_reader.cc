@@ -46,8 +46,7 @@ int64_t ReadSize(Cursor& cursor) {
 
 void ReadDimension(Cursor& cursor, Shape& shape) {
   if (shape.rank() == kMaxRank) {
-    throw Problem{Rule::kLimitExceeded,
-                  {cursor.NextToken(), 0},
+    throw Problem{Rule::kLimitExceeded, cursor.Here(),
                   absl::StrFormat("the shape has more than the limit of %d dimensions", kMaxRank)};
   }
   const uint64_t bit = uint64_t{1} << shape.rank();

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_split.h>
 
 #include "analysis/alias/trail.h"
@@ -73,7 +74,7 @@ std::string ShortOpName(const std::string& op_name) {
   std::string name = parts.back();
   for (size_t index = parts.size() - 1; index-- > 1;) {
     if (const std::string_view scope = ScopeName(parts[index]); !scope.empty() && scope != name) {
-      name = std::string(scope) + "/" + name;
+      name = absl::StrFormat("%s/%s", scope, name);
       break;
     }
   }

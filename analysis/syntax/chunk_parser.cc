@@ -49,15 +49,15 @@ class ItemParser {
 
   void ParseItem() {
     const char* begin = cursor_.position();
+    const bool instruction = LooksLikeInstruction(begin, cursor_.end());
+    const std::string_view word = instruction ? "" : cursor_.PeekWord();
     if (*begin == '}') {
       ParseClosing(begin);
-    } else if (LooksLikeInstruction(begin, cursor_.end())) {
-      ParseInstruction(begin);
-    } else if (cursor_.PeekWord() == "HloModule") {
+    } else if (word == "HloModule") {
       ParseHeader(begin);
-    } else if (cursor_.PeekWord() == "FileNames") {
+    } else if (word == "FileNames") {
       ParseFrameTables(begin);
-    } else if (!TryOpening(begin)) {
+    } else if (instruction || !TryOpening(begin)) {
       ParseInstruction(begin);
     }
   }
@@ -125,7 +125,7 @@ class ItemParser {
     const bool attribute = Between(EndOf(word), cursor_.end()).starts_with('=') && FindAttr(word);
     if (attribute) {
       const char* end = EndOf(cursor_.Since(chunk_.text.data()));
-      Cursor::FailAt({end, 0}, "expected ',' before the next attribute");
+      Cursor::FailAt(Between(end, end), "expected ',' before the next attribute");
     }
     if (!StartsLine(next)) cursor_.Fail("',' or the end of the instruction");
   }

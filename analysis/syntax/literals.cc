@@ -132,7 +132,7 @@ void CheckShapedLiteralAt(Cursor& cursor, int depth) {
 void CheckLiteral(Cursor& cursor, const Shape& shape) {
   if (!shape.is_scalar() && TakeElision(cursor)) return;
   if (!shape.is_tuple()) {
-    if (!shape.is_array()) FailLiteral({cursor.NextToken(), 0}, "only arrays have literals");
+    if (!shape.is_array()) FailLiteral(cursor.Here(), "only arrays have literals");
     // XLA takes a lone value for an array of any size.
     const bool lone_value = cursor.Peek() != '{' && shape.element_count() > 0;
     CheckArray(cursor, shape, lone_value ? shape.rank() : 0);

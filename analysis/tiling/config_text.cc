@@ -88,7 +88,8 @@ bool SpellsKey(std::string_view written, std::string_view name) {
   for (size_t i = 0; i < name.size(); ++i) {
     const bool starts_word = name[i] == '_' && i + 1 < name.size();
     const int expected = starts_word ? std::toupper(name[++i]) : name[i];
-    if (position == written.size() || written[position++] != expected) return false;
+    if (position == written.size() || written[position] != expected) return false;
+    ++position;
   }
   return position == written.size();
 }

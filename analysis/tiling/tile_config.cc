@@ -31,7 +31,7 @@ std::vector<Dims> OutputTilesIn(const ConfigValue& block_level) {
 }
 
 Dims ContractedSizesOf(const KernelGraph& graph, int dot) {
-  const Dims own = SizesIn(ConfigText(graph[dot]).top["sizes"]);
+  Dims own = SizesIn(ConfigText(graph[dot]).top["sizes"]);
   const Instruction& lhs = graph.module().Operand(graph[dot], 0);
   if (!own.empty() || !lhs.Is(Opcode::kFusion) || lhs.parent() != graph[dot].parent()) return own;
   const std::vector<Dims> lhs_tiles = OutputTilesIn(ConfigText(lhs).block_level());

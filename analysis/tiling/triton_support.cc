@@ -176,8 +176,8 @@ class SupportRules {
     bool allowed = to != kS4 && (from != kS4 || IsOneOf(to, {kS8, kF16, kBF16, kF32, kF64}));
     if (IsTritonF8(from) || IsTritonF8(to)) {
       const bool too_old = device_.platform == target::Platform::kCuda && !device_.IsAtLeast(8, 9);
-      allowed = pairs_with_f8(from) && pairs_with_f8(to) &&
-                !(too_old && (from == kF8e4m3fn || to == kF8e4m3fn));
+      const bool missing_type = too_old && (from == kF8e4m3fn || to == kF8e4m3fn);
+      allowed = pairs_with_f8(from) && pairs_with_f8(to) && !missing_type;
     }
     if (allowed) return std::nullopt;
     return Refuse(absl::StrFormat("Triton cannot convert %s to %s", NameOf(from), NameOf(to)));
@@ -254,7 +254,7 @@ class SupportRules {
           is_cuda && !(for_passes_ ? device_.IsAtLeast(9) : device_.IsAtLeast(8, 9));
       allowed = (lhs == kF64 && result == kF64) || (lhs == kS8 && result == kS32) ||
                 IsOneOf(lhs, {kF16, kBF16, kF32}) ||
-                (IsTritonF8(lhs) && !(lacks_e4m3 && (lhs == kF8e4m3fn || rhs == kF8e4m3fn)));
+                (IsTritonF8(lhs) && (!lacks_e4m3 || (lhs != kF8e4m3fn && rhs != kF8e4m3fn)));
     }
     if (allowed) return std::nullopt;
     return Refuse(absl::StrFormat("Triton has no dot of %s by %s into %s", NameOf(lhs), NameOf(rhs),

@@ -114,7 +114,7 @@ void Card::Lead(Phrase line) {
   if (!line.empty()) lead_.push_back(std::move(line));
 }
 
-void Card::Row(std::string label, Phrase value) {
+void Card::Row(std::string_view label, Phrase value) {
   if (!value.empty()) rows_.push_back({Printable(label), std::move(value)});
 }
 

@@ -49,7 +49,7 @@ class Card {
   void Lead(Phrase line);
   void Lead(std::string_view words) { Lead(Phrase(words)); }
   // A row with the label of the one before continues it.
-  void Row(std::string label, Phrase value);
+  void Row(std::string_view label, Phrase value);
   void Row(std::string label, std::string_view words) { Row(std::move(label), Phrase(words)); }
 
   bool empty() const { return lead_.empty() && rows_.empty(); }

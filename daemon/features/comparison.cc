@@ -57,7 +57,7 @@ std::string DescribeRuns(const diff::Change& change) {
   const auto runs = [](const std::vector<diff::Kernel>& side) {
     return FormatWholeCount(side.empty() ? 0 : side.front().executions * side.size());
   };
-  const std::string was = runs(change.before);
+  std::string was = runs(change.before);
   const std::string is = runs(change.after);
   if (change.kind() == diff::ChangeKind::kRemoved) return was;
   return change.kind() == diff::ChangeKind::kAdded || was == is ? is : was + ">" + is;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "analysis/fusion/cpu/traits.h"
 
 namespace hlod::fusion::cpu {
@@ -32,10 +34,10 @@ void GrowingKernel::OpenBody() {
   kind_ = root_.fusion_kind();
   const std::vector<InstructionId>& body = module_[root_.callee()].instructions;
   std::vector<InstructionId> operands;
-  for (auto id = body.rbegin(); id != body.rend(); ++id) {
-    const Instruction& member = module_[*id];
+  for (const InstructionId id : llvm::reverse(body)) {
+    const Instruction& member = module_[id];
     if (member.Is(Opcode::kParameter)) {
-      inputs_.erase(*id);
+      inputs_.erase(id);
       continue;
     }
     operands.assign(member.operands().begin(), member.operands().end());

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "analysis/diagnostics/rule_ids.h"
 #include "analysis/fusion/cpu/post_order.h"
 #include "analysis/fusion/cpu/rules.h"
@@ -53,8 +55,8 @@ class InstructionFusion {
       stored_ =
           FindStoredValues({module_, uses_, order_, positions_}, opaque_, refusals_of, budget_);
     }
-    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
-      if (!deleted_[*id]) Visit(module_[*id]);
+    for (const InstructionId id : llvm::reverse(order_)) {
+      if (!deleted_[id]) Visit(module_[id]);
     }
   }
 

@@ -45,7 +45,8 @@ bool GraphBuilder::WasTriton(const Instruction& fusion) const {
   const std::string_view name = fusion.name();
   const bool named_native =
       name.starts_with("loop_") || name.starts_with("input_") || name.starts_with("wrapped_");
-  return !(form_ == GraphForm::kRewound && named_native) && IsGrowableTriton(fusion);
+  const bool was_native = form_ == GraphForm::kRewound && named_native;
+  return !was_native && IsGrowableTriton(fusion);
 }
 
 bool GraphBuilder::IsBroken(const Instruction& instruction) const {
@@ -120,6 +121,7 @@ void GraphBuilder::AddFusion(const Instruction& fusion, Graph& graph) {
   // Two fusions may share a body, so what an earlier one left here is overwritten.
   const std::vector<InstructionId> roots = RootsOf(fusion);
   std::vector<std::pair<InstructionId, int>> results;
+  results.reserve(roots.size());
   for (const InstructionId root : roots) results.emplace_back(root, results.size());
   std::ranges::sort(results);
   for (const InstructionId id : module_[fusion.callee()].instructions) {

@@ -99,12 +99,8 @@ void AddModuleRows(const CardScope& scope, Card& card) {
 
 std::string TitleOfModule(const ModuleFacts& facts) {
   const ModuleHeader& header = facts.module().header();
-  const Stage stage = facts.traits().stage;
   return absl::StrFormat("%s%s%s%s", header.name.empty() ? "module" : Abbreviate(header.name), kDot,
-                         stage == Stage::kOptimized   ? "optimised"
-                         : stage == Stage::kPreFusion ? "before fusion"
-                                                      : "unoptimised",
-                         header.is_scheduled() ? ", scheduled" : "");
+                         NameOf(facts.traits().stage), header.is_scheduled() ? ", scheduled" : "");
 }
 
 std::string SummaryOfComputation(const ModuleFacts& facts, ComputationId id) {

@@ -15,7 +15,7 @@ TEST_CASE("cost ranks kernels, lines and scopes within 100 columns") {
   const HlodRun run = RunHlod({"cost", "--top", "2", kCostedModule});
   INFO(run.out, run.err);
   CHECK(run.status == 0);
-  CHECK(run.out.starts_with("jit_step · optimised, scheduled · H100 SXM (assumed)\n"));
+  CHECK(run.out.starts_with("jit_step · optimized, scheduled · H100 SXM (assumed)\n"));
   for (const char* part : {"%scaled", "layers.py:4?", "(2 more)", "jit(step)/normalize"}) {
     CHECK(Mentions(run.out, part));
   }
