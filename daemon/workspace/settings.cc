@@ -62,7 +62,7 @@ std::optional<std::filesystem::path> FindSettingsFile(const std::filesystem::pat
   std::error_code error;
   std::filesystem::path folder = std::filesystem::absolute(document, error).lexically_normal();
   while (true) {
-    const std::filesystem::path file = folder / kSettingsFileName;
+    std::filesystem::path file = folder / kSettingsFileName;
     if (std::filesystem::is_regular_file(file, error)) return file;
     if (!folder.has_relative_path()) return std::nullopt;
     folder = folder.parent_path();

@@ -3,7 +3,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
 #include <string>
+
+#include <llvm/ADT/StringExtras.h>
 
 #include "analysis/facts/counts.h"
 #include "analysis/facts/fusion.h"
@@ -50,8 +53,58 @@ void CompareWithEdited(const std::string& text, const Snapshot& fresh, uint64_t 
   std::abort();
 }
 
+// The whole run of letters and digits at `at`, such as a size, a type or an opcode.
+std::string_view WordAround(std::string_view text, size_t at) {
+  size_t begin = at;
+  while (begin > 0 && llvm::isAlnum(text[begin - 1])) --begin;
+  while (at < text.size() && llvm::isAlnum(text[at])) ++at;
+  return text.substr(begin, at - begin);
+}
+
+// Changes a size or a type everywhere at once. The module then often stays valid, which is the
+// only way for an extreme value to get past the verifier and into the engines.
+std::string ReplaceEverywhere(std::string_view text, std::minstd_rand& random) {
+  static constexpr std::string_view kNumbers[] = {"0",
+                                                  "1",
+                                                  "2",
+                                                  "3",
+                                                  "-1",
+                                                  "33",
+                                                  "65537",
+                                                  "2147483648",
+                                                  "1099511627776",
+                                                  "9223372036854775807"};
+  std::string_view word;
+  for (int tries = 0; tries < 50; ++tries) {
+    word = WordAround(text, random() % text.size());
+    if (!word.empty() && (llvm::isDigit(word.front()) || FindElementType(word))) break;
+  }
+  const std::string_view replacement =
+      FindElementType(word) ? NameOf(AllElementTypes()[random() % AllElementTypes().size()])
+                            : kNumbers[random() % std::size(kNumbers)];
+  std::string result;
+  for (size_t at = 0; at < text.size();) {
+    const std::string_view next =
+        llvm::isAlnum(text[at]) ? WordAround(text, at) : text.substr(at, 1);
+    const bool in_name = at > 0 && (text[at - 1] == '.' || text[at - 1] == '_');
+    result += next == word && !in_name ? replacement : next;
+    at += next.size();
+  }
+  return result;
+}
+
 }  // namespace
 }  // namespace hlod
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  std::minstd_rand random(seed);
+  if (size == 0 || random() % 3 == 0) return LLVMFuzzerMutate(data, size, max_size);
+  const std::string text = hlod::ReplaceEverywhere(std::string(data, data + size), random);
+  return text.copy(reinterpret_cast<char*>(data), max_size);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(data, data + size);

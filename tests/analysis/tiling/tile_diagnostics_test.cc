@@ -133,8 +133,8 @@ TEST_CASE("the inner fusions around a dot's operands carry its k") {
       "load_b {\n  q = bf16[128,128] parameter(0)\n  ROOT n = bf16[128,128] negate(q)\n}\n" +
       test::TritonModule({"a = bf16[128,128] parameter(0)", "b = bf16[128,128] parameter(1)",
                           inner("left", "a", "«[16,48]»"), inner("right", "b", "[48,16]"),
-                          "dot = bf16[128,128] dot(left, right), lhs_contracting_dims={1}, "
-                          "rhs_contracting_dims={0}"},
+                          ("dot = bf16[128,128] dot(left, right), lhs_contracting_dims={1}, "
+                           "rhs_contracting_dims={0}")},
                          test::BlockConfig("16,16"));
   CHECK(CheckPlaceAndFix(text, "dot-k-not-power-of-two").find("48") == std::string::npos);
 }
