@@ -51,7 +51,9 @@ void ReadTileAssignment(Cursor& cursor, Sharding& sharding) {
   // Release builds of XLA compare the two only for a list.
   if (!is_iota) Cursor::FailAt(cursor.Since(begin), message);
   cursor.Report({Rule::kUncheckedMistake, cursor.Since(begin), message});
-  sharding.kind = Sharding::Kind::kUnknown;
+  // XLA's verifier counts the pieces as the devices.
+  sharding.devices.resize(cursor.checking() ? 0 : pieces);
+  std::iota(sharding.devices.begin(), sharding.devices.end(), 0);
 }
 
 void ReadShardingField(Cursor& cursor, Sharding& sharding) {

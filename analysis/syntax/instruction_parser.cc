@@ -235,16 +235,14 @@ void InstructionParser::ParseCallee(Draft& draft, Attr key, int depth) {
 }
 
 uint32_t InstructionParser::Finish(Draft& draft, const char* begin, size_t first_problem) {
-  const auto has_error = [&] {
-    return problems_.size() > first_problem &&
-           std::any_of(problems_.begin() + first_problem, problems_.end(), [](const Problem& one) {
-             return InfoOf(one.rule).severity == Severity::kError ||
-                    one.rule == Rule::kUncheckedMistake;
-           });
+  const auto is_error = [](const Problem& one) {
+    return InfoOf(one.rule).severity == Severity::kError;
   };
   draft.syntax.text = cursor_.Since(begin);
-  if (!has_error()) CheckForm(cursor_, draft);
-  draft.syntax.broken = has_error();
+  const size_t before_form = problems_.size();
+  draft.syntax.broken = std::any_of(problems_.begin() + first_problem, problems_.end(), is_error);
+  if (!draft.syntax.broken) CheckForm(cursor_, draft);
+  draft.syntax.broken |= problems_.size() > before_form;
   SortReferences(draft.references);
   if (!draft.syntax.broken && draft.described_opcode() != draft.syntax.opcode) {
     ExpandAsyncSugar(draft, writer_);

@@ -104,6 +104,11 @@ TEST_CASE("a layout that is no permutation is an error only where XLA sees it") 
 TEST_CASE("mistakes that XLA's parser lets through are no errors") {
   ExpectOfLine("x = f32[4,4] «dot»(p, p, p)", "unchecked-mistake");
   ExpectOfLine("x = f32[4] copy(p), sharding={devices=«[2]<=[4]»}", "unchecked-mistake");
+  const auto partitioned = Snapshot::Open(
+      "HloModule m, num_partitions=4\n"
+      "ENTRY e { p = f32[4] parameter(0), sharding={devices=[2]<=[4]} }");
+  CHECK(std::ranges::count(partitioned->diagnostics(), Severity::kError, &Diagnostic::severity) ==
+        1);
 }
 
 TEST_CASE("nesting, rank and devices past their limits are refused by name") {
