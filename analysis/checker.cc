@@ -1,9 +1,12 @@
 #include "analysis/checker.h"
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <set>
 #include <utility>
+
+#include <llvm/Support/MathExtras.h>
 
 #include "analysis/diagnostics/limits.h"
 #include "analysis/syntax/patch.h"
@@ -57,6 +60,23 @@ class Checker {
     return std::move(result_);
   }
 
+  // Nearly every module is sound, and that can be confirmed in any order, on every core. Only
+  // explaining a mistake takes the order of ids, so that it is not reported again at its users.
+  bool ConfirmSound(std::span<const InstructionId> omitted_shapes,
+                    const syntax::ParallelFor& parallel_for) {
+    constexpr size_t kBatch = 2048;
+    for (InstructionId id : omitted_shapes) InferOmittedShape(id);
+    std::atomic<bool> sound = true;
+    const size_t count = module_.instruction_count();
+    parallel_for(llvm::divideCeil(count, kBatch), [&](size_t batch) {
+      Diagnostics found;
+      for (size_t i = batch * kBatch; i < std::min(count, (batch + 1) * kBatch) && sound; ++i) {
+        if (!Passes(module_[InstructionId(i)], found) || !found.empty()) sound = false;
+      }
+    });
+    return sound;
+  }
+
   int inferred_shapes() const { return inferred_shapes_; }
 
  private:
@@ -84,8 +104,12 @@ class Checker {
       // A mistake in a parameter's attributes should not cost its whole computation.
       return syntax.parameter_number >= 0 && syntax.shape != nullptr;
     }
-    if (syntax.opcode == Opcode::kUnknown) return false;
-    if (!verify::VerifyInstruction(module_, instruction, found_)) return false;
+    return Passes(instruction, found_);
+  }
+
+  bool Passes(const Instruction& instruction, Diagnostics& found) const {
+    if (!instruction.resolved() || instruction.syntax().opcode == Opcode::kUnknown) return false;
+    if (!verify::VerifyInstruction(module_, instruction, found)) return false;
     const auto unknown = [&](InstructionId id) { return module_[id].shape().is_unknown(); };
     const auto damaged = [&](ComputationId id) { return module_[id].damaged; };
     return !unknown(instruction.id()) && std::ranges::none_of(instruction.operands(), unknown) &&
@@ -146,11 +170,15 @@ bool AddDependents(const syntax::Patch& patch, const Module& before, const Modul
 
 }  // namespace
 
-CheckedModule Check(syntax::LinkedModule linked, Diagnostics& found) {
+CheckedModule Check(syntax::LinkedModule linked, const syntax::ParallelFor& parallel_for,
+                    Diagnostics& found) {
   const Module& module = linked.editor.module();
   Checker checker(linked.editor, linked.outline);
-  for (uint32_t i = 0; i < module.instruction_count(); ++i)
+  const bool sound =
+      parallel_for && found.empty() && checker.ConfirmSound(linked.omitted_shapes, parallel_for);
+  for (uint32_t i = 0; !sound && i < module.instruction_count(); ++i) {
     checker.CheckInstruction(InstructionId(i));
+  }
   for (uint32_t i = 0; i < module.computation_count(); ++i)
     checker.CheckComputation(ComputationId(i));
   checker.CheckModule();

@@ -8,6 +8,7 @@
 
 #include "analysis/diagnostics/diagnostic.h"
 #include "analysis/syntax/link.h"
+#include "analysis/syntax/parse.h"
 
 namespace hlod {
 
@@ -23,7 +24,9 @@ struct CheckedModule {
   int stale_shapes = 0;
 };
 
-CheckedModule Check(syntax::LinkedModule linked, Diagnostics& found);
+// `parallel_for` may be empty.
+CheckedModule Check(syntax::LinkedModule linked, const syntax::ParallelFor& parallel_for,
+                    Diagnostics& found);
 
 // `text` is that of `before` with one chunk replaced. Nothing, and nothing reported, when the edit
 // reaches too far; `Check` is then the way.

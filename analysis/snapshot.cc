@@ -78,7 +78,7 @@ struct Snapshot::State {
 
   void LinkAndCheck() {
     for (syntax::LinkedModule& linked : syntax::Link(parsed.text, found)) {
-      checked.push_back(Check(std::move(linked), found));
+      checked.push_back(Check(std::move(linked), environment.parallel_for, found));
     }
   }
 

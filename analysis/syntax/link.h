@@ -43,10 +43,11 @@ struct Outline {
   bool regular = true;
 };
 
-// Its instructions have their written shapes and are not trusted yet.
+// Its instructions have their written shapes, and are trusted until they are checked.
 struct LinkedModule {
   ModuleEditor editor;
   std::shared_ptr<const Outline> outline;
+  std::vector<InstructionId> omitted_shapes;
 };
 
 // Reports mistakes of structure and duplicate names. Undefined names are left for

@@ -151,6 +151,8 @@ void ModuleLinker::NameComputation(ComputationId id, const Opening& opening) {
 
 InstructionId ModuleLinker::Append(const InstructionSyntax& syntax) {
   const InstructionId id = editor_.Append(syntax);
+  editor_.SetTrusted(id, true);
+  if (syntax.shape == nullptr) omitted_shapes_.push_back(id);
   scope().computation.instructions.push_back(id);
   return id;
 }
@@ -268,7 +270,7 @@ std::optional<LinkedModule> ModuleLinker::Finish() && {
   const ComputationId last =
       last_named_.valid() ? last_named_ : ComputationId(module.computation_count() - 1);
   editor_.SetEntry(entry_.valid() ? entry_ : last);
-  return LinkedModule{std::move(editor_), std::move(outline_)};
+  return LinkedModule{std::move(editor_), std::move(outline_), std::move(omitted_shapes_)};
 }
 
 Diagnostic& ModuleLinker::Report(Rule rule, std::string_view where, std::string message) {

@@ -80,6 +80,7 @@ class ModuleLinker {
   std::vector<InstructionId> instruction_ids_;  // For the current chunk's lists.
   std::vector<size_t> opening_numbers_;
   Inputs inputs_;
+  std::vector<InstructionId> omitted_shapes_;
 };
 
 }  // namespace hlod::syntax

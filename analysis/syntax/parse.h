@@ -14,8 +14,10 @@
 
 namespace hlod::syntax {
 
+using ParallelFor = std::function<void(size_t count, const std::function<void(size_t)>& job)>;
+
 struct ParseOptions {
-  std::function<void(size_t count, const std::function<void(size_t)>& job)> parallel_for;
+  ParallelFor parallel_for;
   size_t chunk_bytes;
 };
 

@@ -16,7 +16,10 @@ std::string EveryForm() {
 }
 
 std::shared_ptr<const Snapshot> OpenInChunks(const std::string& text, size_t chunk_bytes) {
-  return Snapshot::Open(text, {}, {.chunk_bytes = chunk_bytes});
+  const auto backwards = [](size_t count, const std::function<void(size_t)>& job) {
+    while (count > 0) job(--count);
+  };
+  return Snapshot::Open(text, {}, {.parallel_for = backwards, .chunk_bytes = chunk_bytes});
 }
 
 struct TextEdit {
