@@ -1,6 +1,7 @@
 #include "analysis/ir/content_keys.h"
 
-#include <vector>
+#include <array>
+#include <utility>
 
 #include "analysis/ir/hashing.h"
 
@@ -37,6 +38,20 @@ uint64_t HashOwnText(const Instruction& instruction) {
   return MixHashes(hash, attributes);
 }
 
+// Instructions share their shapes, so most were hashed a moment ago.
+class RecentShapeHashes {
+ public:
+  uint64_t Of(const Shape& shape) {
+    auto& [known, hash] =
+        recent_[reinterpret_cast<uintptr_t>(&shape) / sizeof(Shape) % recent_.size()];
+    if (std::exchange(known, &shape) != &shape) hash = HashOf(shape);
+    return hash;
+  }
+
+ private:
+  std::array<std::pair<const Shape*, uint64_t>, 512> recent_{};
+};
+
 }  // namespace
 
 uint64_t CombineKeys(uint64_t first, uint64_t second) {
@@ -52,12 +67,13 @@ ContentKeys::ContentKeys(const Module& module)
     uint32_t first_use = 0;  // Among the operands of `last_user`.
   };
   PerInstruction<Visited> visited(module.instruction_count());
+  RecentShapeHashes shape_hashes;
   for (const Computation& computation : module.computations()) {
     uint64_t computation_hash = 0;
     uint32_t position = 0;
     for (InstructionId id : computation.instructions) {
       const Instruction& instruction = module[id];
-      visited[id] = {HashOf(instruction.shape()), position++};
+      visited[id] = {shape_hashes.Of(instruction.shape()), position++};
       uint64_t hash = MixHashes(HashOwnText(instruction), visited[id].shape_hash);
       for (uint32_t i = 0; i < instruction.operands().size(); ++i) {
         Visited& operand = visited[instruction.operand(i)];

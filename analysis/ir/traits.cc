@@ -8,8 +8,9 @@ namespace hlod {
 namespace {
 
 bool Mentions(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+  return !text.empty() && std::ranges::any_of(words, [&](std::string_view word) {
+    return text.find(word) != std::string_view::npos;
+  });
 }
 
 // What follows `module_0006.jit_f.`, so that the program's own name is not read as a stage.
@@ -35,11 +36,18 @@ Backend BackendOfName(std::string_view name) {
   return Backend::kUnknown;
 }
 
+// Every version of a document is detected anew, so the many plain instructions are passed over.
+bool MayTellOfCompiler(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode();
+  return opcode == Opcode::kFusion || opcode == Opcode::kCustomCall || opcode == Opcode::kBitcast ||
+         opcode == Opcode::kCall || opcode == Opcode::kCopy || opcode == Opcode::kDot ||
+         HasTrait(opcode, kCollective) || HasTrait(opcode, kStart);
+}
+
 Backend BackendOfInstruction(const Instruction& instruction) {
   const std::string_view config = instruction.Text(Attr::kBackendConfig);
   const std::string_view target = instruction.custom_call_target();
-  if (!instruction.shape().layout.tiles.empty() || target == "tpu_custom_call")
-    return Backend::kTpu;
+  if (target == "tpu_custom_call") return Backend::kTpu;
   if (Mentions(config, {"operation_queue_id", "__triton", "force_earliest_schedule", "__cudnn",
                         "collective_backend_config", "block_level_fusion_config"}) ||
       Mentions(target, {"__cublas", "__cudnn", "__cub$", "cusolver", "__gpu$", "mosaic_gpu",
@@ -89,6 +97,10 @@ ModuleTraits DetectTraits(const Module& module, std::string_view file_name) {
   ModuleTraits traits{.backend = BackendOfName(name), .rocm = Mentions(name, {".gfx"})};
   PassMarks marks;
   for (const Instruction& instruction : module.instructions()) {
+    if (!instruction.shape().layout.tiles.empty() && traits.backend == Backend::kUnknown) {
+      traits.backend = Backend::kTpu;
+    }
+    if (!MayTellOfCompiler(instruction)) continue;
     if (traits.backend == Backend::kUnknown) traits.backend = BackendOfInstruction(instruction);
     traits.rocm |= Mentions(instruction.custom_call_target(), {"hipsolver", "hipblas", "miopen"});
     NoteMarks(instruction, marks);
