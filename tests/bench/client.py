@@ -14,6 +14,7 @@ from typing import Any
 Json = dict[str, Any]
 PATIENCE_SECONDS = 300
 INCREMENTAL_SYNC = 2
+CAPABILITIES = {"experimental": {"hlodStatus": True}}
 
 
 class Server:
@@ -31,7 +32,7 @@ class Server:
         self._lines: list[str] = []
         self._sent_at = 0.0
         threading.Thread(target=self._read, daemon=True).start()
-        _, reply = self._request("initialize", {"processId": None, "capabilities": {}})
+        _, reply = self._request("initialize", {"processId": None, "capabilities": CAPABILITIES})
         sync = reply["result"]["capabilities"]["textDocumentSync"]
         self._incremental = (sync["change"] if isinstance(sync, dict) else sync) == INCREMENTAL_SYNC
         self._send({"method": "initialized", "params": {}})
@@ -80,7 +81,10 @@ class Server:
         return 1000 * (arrived - self._sent_at)
 
     def settle_ms(self, quiet_seconds: float) -> float | None:
-        """Waits until the server is idle. Gives the time of its last publication, if one came."""
+        """Waits until the server is idle. Gives the time at which hlod's analysis ended.
+
+        hlod does not publish again when the engines find nothing new, so its status marks the end.
+        """
         last = None
         while True:
             ticks = self._cpu_ticks()
@@ -88,7 +92,7 @@ class Server:
             busy = self._cpu_ticks() != ticks or not self._received.empty()
             while not self._received.empty():
                 arrived, message = self._received.get()
-                if self._is_current_publication(message):
+                if message.get("method") == "hlod/status":
                     last = 1000 * (arrived - self._sent_at)
             if not busy:
                 return last
@@ -98,7 +102,10 @@ class Server:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) / 1000
 
-    def stop(self) -> None:
+    def __enter__(self) -> Server:
+        return self
+
+    def __exit__(self, *_: object) -> None:
         self._process.kill()
         self._process.wait()
 

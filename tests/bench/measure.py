@@ -8,7 +8,7 @@ import re
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,12 +21,12 @@ QUIET_SECONDS = 0.1
 
 XLA_PARSER = """
 import statistics, sys, time
-from jaxlib import xla_client
+from jaxlib import _hlo
 text = open(sys.argv[1]).read()
 times = []
 for _ in range(5):
     began = time.monotonic()
-    module = xla_client._xla.hlo_module_from_text(text)
+    module = _hlo.hlo_module_from_text(text)
     times.append(time.monotonic() - began)
     del module
 print(1000 * statistics.median(times))
@@ -83,8 +83,7 @@ def keystrokes(text: str) -> Iterator[tuple[int, int, str]]:
 
 def edit_session(command: list[str], path: Path, edits: int, hovers: int = 0) -> Session:
     text = path.read_text()
-    server = Server(command)
-    try:
+    with Server(command) as server:
         server.open(path, text)
         first = server.diagnostics_ms()
         session = Session(server.settle_ms(QUIET_SECONDS) or first, [], [], [], 0)
@@ -101,42 +100,39 @@ def edit_session(command: list[str], path: Path, edits: int, hovers: int = 0) ->
             server.settle_ms(QUIET_SECONDS)
         session.peak_mb = server.memory_mb()
         return session
-    finally:
-        server.stop()
+
+
+def resident_memory(server: Server, repeat: Callable[[], None], count: int) -> tuple[float, float]:
+    """Megabytes after a tenth of the repeats, and after all."""
+    sizes = []
+    for repeats in (count // 10, count - count // 10):
+        for _ in range(repeats):
+            repeat()
+        server.settle_ms(QUIET_SECONDS)
+        sizes.append(server.memory_mb("VmRSS"))
+    return sizes[0], sizes[1]
 
 
 def memory_over_edits(command: list[str], path: Path, edits: int) -> tuple[float, float]:
-    """Resident megabytes after a tenth of the edits, and after all."""
     text = path.read_text()
-    server = Server(command)
-    try:
+    strokes = keystrokes(text)
+    with Server(command) as server:
+
+        def edit() -> None:
+            server.overtype(*next(strokes))
+            server.diagnostics_ms()
+
         server.open(path, text)
-        strokes = keystrokes(text)
-        sizes = []
-        for count in (edits // 10, edits - edits // 10):
-            for _ in range(count):
-                server.overtype(*next(strokes))
-                server.diagnostics_ms()
-            server.settle_ms(QUIET_SECONDS)
-            sizes.append(server.memory_mb("VmRSS"))
-        return sizes[0], sizes[1]
-    finally:
-        server.stop()
+        return resident_memory(server, edit, edits)
 
 
 def memory_over_opens(command: list[str], path: Path, opens: int) -> tuple[float, float]:
-    """Resident megabytes after a tenth of the opens and closes, and after all."""
     text = path.read_text()
-    server = Server(command)
-    try:
-        sizes = []
-        for count in (opens // 10, opens - opens // 10):
-            for _ in range(count):
-                server.open(path, text)
-                server.diagnostics_ms()
-                server.close()
-            server.settle_ms(QUIET_SECONDS)
-            sizes.append(server.memory_mb("VmRSS"))
-        return sizes[0], sizes[1]
-    finally:
-        server.stop()
+    with Server(command) as server:
+
+        def open_and_close() -> None:
+            server.open(path, text)
+            server.diagnostics_ms()
+            server.close()
+
+        return resident_memory(server, open_and_close, opens)
