@@ -76,12 +76,17 @@ inline const char* EndOfLine(const char* at, const char* end) {
   return FindAny<'\n', '\r'>(at, end);
 }
 
-// Calls `visit` with the position after each line break: LF, CRLF or a lone CR.
+// `at` is on a line break: LF, CRLF or a lone CR.
+inline const char* SkipLineBreak(const char* at, const char* end) {
+  return at + (at[0] == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1);
+}
+
+// Calls `visit` with the position after each line break.
 template <typename Visit>
 void ForEachLineStart(std::string_view text, Visit visit) {
   const char* end = EndOf(text);
   for (const char* at = EndOfLine(text.data(), end); at < end; at = EndOfLine(at, end)) {
-    at += at[0] == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1;
+    at = SkipLineBreak(at, end);
     visit(at);
   }
 }

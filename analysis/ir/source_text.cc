@@ -36,7 +36,14 @@ const std::vector<uint32_t>& SourceText::LineStartsOf(size_t chunk) const {
   if (starts.empty()) {
     const std::string_view text = chunks_[chunk]->text;
     starts.push_back(0);
-    ForEachLineStart(text, [&](const char* at) { starts.push_back(at - text.data()); });
+    // A huge line always ends its chunk. Its end is known, so it need not be read.
+    const uint32_t breaks_to_find = chunks_[chunk]->line_breaks - (text.ends_with('\n') ? 1 : 0);
+    const char* at = text.data();
+    while (starts.size() <= breaks_to_find) {
+      at = SkipLineBreak(EndOfLine(at, EndOf(text)), EndOf(text));
+      starts.push_back(at - text.data());
+    }
+    if (text.ends_with('\n')) starts.push_back(text.size());
   }
   return starts;
 }
@@ -58,8 +65,9 @@ uint32_t SourceText::StartOfLine(uint32_t line) const {
 std::string_view SourceText::Line(uint32_t line) const {
   const uint32_t start = StartOfLine(line);
   const size_t chunk = ChunkAt(start);
-  const std::string_view rest = chunks_[chunk]->text.substr(start - starts_[chunk]);
-  return Between(rest.data(), EndOfLine(rest.data(), EndOf(rest)));
+  const std::string_view text = chunks_[chunk]->text.substr(
+      start - starts_[chunk], StartOfLine(std::min(line, line_count()) + 1) - start);
+  return text.substr(0, text.find_last_not_of("\r\n") + 1);
 }
 
 std::string SourceText::Read(Span span) const {

@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--mlir-server", default="mlir-lsp-server-19")
     parser.add_argument("--xla-python", help="a Python that has jaxlib, to time XLA's parser")
     parser.add_argument("--edits", type=int, default=40)
-    parser.add_argument("--growth-edits", type=int, default=8)
+    parser.add_argument("--growth-edits", type=int, default=12)
     parser.add_argument("--only", choices=PARTS, action="append", help="may be given several times")
     args = parser.parse_args()
     parts = args.only or PARTS
