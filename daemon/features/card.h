@@ -50,7 +50,7 @@ class Card {
   void Lead(std::string_view words) { Lead(Phrase(words)); }
   // A row with the label of the one before continues it.
   void Row(std::string_view label, Phrase value);
-  void Row(std::string label, std::string_view words) { Row(std::move(label), Phrase(words)); }
+  void Row(std::string_view label, std::string_view words) { Row(label, Phrase(words)); }
 
   bool empty() const { return lead_.empty() && rows_.empty(); }
   std::string Render(CardFormat format) const;
