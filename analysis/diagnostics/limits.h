@@ -14,6 +14,8 @@ inline constexpr int kMaxCallDepth = 1000;
 inline constexpr int kMaxRank = 64;
 // Devices in one sharding or one set of replica groups.
 inline constexpr int kMaxDevices = 1 << 20;
+// Modules in one file, between `// -----` lines.
+inline constexpr size_t kMaxModules = 1000;
 // Syntax and verifier diagnostics shown for one document.
 inline constexpr size_t kMaxDiagnostics = 1000;
 

@@ -25,6 +25,17 @@ std::string_view TokenAt(const char* at, const char* end) {
   return Between(at, last);
 }
 
+// Instructions that leave out their shapes look like source code in a config, so a few do not end
+// raw text. Many do, or each of a file's unclosed braces would be read to the file's end.
+constexpr int kMostCallsInRawText = 64;
+
+// Whether the line is like `name = word(`.
+bool StartsCall(const char* at, const char* end) {
+  const std::string_view line = Between(at, EndOfLine(at, end));
+  const size_t equals = line.find(" =");
+  return equals != std::string_view::npos && line.find('(', equals) != std::string_view::npos;
+}
+
 }  // namespace
 
 bool StartsInstruction(const char* at, const char* end) {
@@ -207,9 +218,13 @@ std::string_view Cursor::Braces() {
   const char* begin = at_;
   int64_t depth = 0;
   bool in_string = false;
+  int assignments = 0;
   for (const char* at = begin;; ++at) {
     at = FindAny<'{', '}', '"', '\\', '\n'>(at, end_);
     if ((at == end_ || *at == '\n') && RawTextStops(at)) break;
+    if (*at == '\n' && !strings_hold_instructions_ && StartsCall(at + 1, end_) &&
+        ++assignments > kMostCallsInRawText)
+      break;
     if (*at == '"') {
       in_string = !in_string;
     } else if (in_string) {

@@ -82,6 +82,8 @@ class ItemParser {
     if (from < cursor_.end() && (*from == '%' || *from == '}' || IsWordPart(*from))) {
       from = SkipWord(from + 1, cursor_.end());
     }
+    // Reading again from each inner level would only run into the same limit again.
+    if (problem.rule == Rule::kLimitExceeded) from = std::max(from, problem.where.data());
     const Resumption next = FindResumption(from, cursor_.end(), !StartsLine(begin));
     chunk_.ran_out |= next.ran_out;
     std::string_view text = Between(begin, next.at);

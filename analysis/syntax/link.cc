@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include <absl/strings/str_format.h>
+
+#include "analysis/diagnostics/format.h"
+#include "analysis/diagnostics/limits.h"
 #include "analysis/diagnostics/rule_ids.h"
 #include "analysis/syntax/chunk.h"
 #include "analysis/syntax/module_linker.h"
@@ -24,6 +28,7 @@ class DocumentLinker {
     size_t closing = 0;
     size_t instruction = 0;
     for (Item item : chunk.items) {
+      if (modules_.size() > kMaxModules) return;
       if (after_separator_ && item != Item::kSeparator && item != Item::kHeader &&
           current_->IsComplete()) {
         NextModule(chunk);
@@ -53,6 +58,15 @@ class DocumentLinker {
 
   std::vector<LinkedModule> Finish() && {
     FinishModule();
+    if (modules_.size() > kMaxModules) {
+      const Module& first_dropped = modules_[kMaxModules].editor.module();
+      found_.emplace_back(
+          Rule::kLimitExceeded, first_dropped.NameSpan(InstructionId(0)),
+          absl::StrFormat(
+              "the file has more than the limit of %s modules; the rest are not checked",
+              FormatCount(kMaxModules)));
+      modules_.resize(kMaxModules);
+    }
     const bool explained = !found_.empty();
     if (modules_.empty() && !explained) {
       found_.emplace_back(Rule::kEmptyModule, Span(), "the text is empty: it holds no HLO module");

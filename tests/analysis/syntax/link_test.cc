@@ -1,5 +1,6 @@
 #include <absl/strings/str_replace.h>
 
+#include "analysis/diagnostics/rule_ids.h"
 #include "tests/analysis/syntax/expect.h"
 
 namespace hlod::test {
@@ -73,6 +74,24 @@ TEST_CASE("a test file holds several modules") {
   REQUIRE(snapshot->modules().size() == 2);
   CHECK(snapshot->ModuleAt(input.points[0]) == snapshot->modules()[0].get());
   CHECK(snapshot->ModuleAt(input.points[1])->module().header().name == "two");
+}
+
+TEST_CASE("modules past the limit are dropped with one error") {
+  std::string text;
+  for (int i = 0; i < 1100; ++i) text += "ENTRY e { a = f32[] constant(1) }\n// -----\n";
+  CHECK(ExpectRules(text, "limit-exceeded")->modules().size() == 1000);
+}
+
+TEST_CASE("an unclosed bracket on every line is not read to the end from each") {
+  const auto errors_with = [](const char* ending) {
+    std::string text = "ENTRY e {\n  p = f32[4] parameter(0)\n";
+    for (int i = 0; i < 400; ++i) text += absl::StrFormat("  x%d = call(p), %s\n", i, ending);
+    return Snapshot::Open(text + std::string(400, '}'))->diagnostics();
+  };
+  // The first brace does have a match, 400 lines on.
+  CHECK(errors_with("backend_config={").at(0).message == "the '{' is not closed");
+  CHECK(std::ranges::count(errors_with("to_apply={"), Rule::kLimitExceeded, &Diagnostic::rule) <=
+        4);
 }
 
 TEST_CASE("calls past the limit on depth are cut with one error") {
