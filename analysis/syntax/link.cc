@@ -57,7 +57,7 @@ class DocumentLinker {
   }
 
   std::vector<LinkedModule> Finish() && {
-    FinishModule();
+    if (modules_.size() <= kMaxModules) FinishModule();
     if (modules_.size() > kMaxModules) {
       const Module& first_dropped = modules_[kMaxModules].editor.module();
       found_.emplace_back(
