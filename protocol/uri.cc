@@ -5,9 +5,9 @@
 
 namespace hlod::protocol {
 
-std::string UriOf(const std::filesystem::path& path) {
-  std::string uri = "file://";
-  for (char c : path.string()) {
+std::string EncodePath(std::string_view path) {
+  std::string uri;
+  for (char c : path) {
     if (llvm::isAlnum(c) || llvm::StringRef("/-._~").contains(c)) {
       uri += c;
     } else {
@@ -15,6 +15,10 @@ std::string UriOf(const std::filesystem::path& path) {
     }
   }
   return uri;
+}
+
+std::string UriOf(const std::filesystem::path& path) {
+  return "file://" + EncodePath(path.native());
 }
 
 std::optional<std::filesystem::path> PathOf(std::string_view uri) {

@@ -9,7 +9,10 @@
 
 namespace hlod::protocol {
 
-// Percent-encodes everything but unreserved characters and slashes. `path` must be absolute.
+// Percent-encodes everything but unreserved characters and slashes.
+std::string EncodePath(std::string_view path);
+
+// `path` must be absolute.
 std::string UriOf(const std::filesystem::path& path);
 
 // Nothing for another scheme, such as `untitled:`, or for a file on another host.

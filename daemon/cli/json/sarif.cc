@@ -8,21 +8,14 @@
 
 #include "daemon/cli/diagnostic_text.h"
 #include "daemon/cli/json/diagnostics.h"
+#include "protocol/uri.h"
 
 namespace hlod::cli {
 namespace {
 
 // Relative paths stay relative, which is how CI services match them to a checkout.
 nlohmann::json SarifArtifact(std::string_view path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (char c : path) {
-    if (llvm::isAlnum(c) || llvm::StringRef("/-._~").contains(c)) {
-      uri += c;
-    } else {
-      absl::StrAppendFormat(&uri, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return {{"uri", uri}};
+  return {{"uri", path.starts_with('/') ? protocol::UriOf(path) : protocol::EncodePath(path)}};
 }
 
 // Unescaped brackets would make a link of a dump's text.
